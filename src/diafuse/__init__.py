@@ -1,0 +1,1 @@
+"""Who spoke when in a meeting, from whatever microphones recorded it."""

@@ -1,0 +1,1 @@
+"""Decoding, channel checks and alignment: from users' files to one Recording."""

@@ -1,0 +1,1 @@
+"""Weighing streams and clustering on them. Knows scores, not audio."""

@@ -1,0 +1,1 @@
+"""The diarization methods. Each is `run(recording, options, progress) -> Outcome`."""

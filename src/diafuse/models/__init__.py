@@ -1,0 +1,1 @@
+"""The two pretrained networks, and how they get onto the machine."""

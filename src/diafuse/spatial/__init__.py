@@ -1,0 +1,1 @@
+"""Where sound came from: delays, beamforming and direction models."""

@@ -1,0 +1,65 @@
+"""Frame features: Kaldi's log mel filterbank, cepstra and energy, 25 ms every 10 ms."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from diafuse.units import RATE, Floats
+
+WINDOW = 400  # samples: 25 ms
+HOP = 160  # samples: 10 ms
+FFT_SIZE = 512
+PRE_EMPHASIS = 0.97
+LOWEST_HZ = 20.0
+CEPSTRAL_BANDS = 40  # mel bands under the cepstra; the voice model takes 80
+FULL_SCALE = 32768.0  # Kaldi reads 16-bit integers, which sets where its floor lies
+FLOOR = float(np.finfo(np.float32).eps)
+CHUNK = 1024  # frames transformed at once, so that they stay in the processor's cache
+
+
+def fbank(signal: Floats, bands: int = 80) -> Floats:
+    """Log mel energies as Kaldi computes them with no dither: (samples,) -> (frames, bands)."""
+    frames = _frames(signal.astype(np.float32, copy=False))
+    energies = np.empty((len(frames), bands), np.float32)
+    for first in range(0, len(frames), CHUNK):
+        chunk = frames[first : first + CHUNK]
+        padded = np.zeros((len(chunk), FFT_SIZE), np.float32)
+        emphasised = padded[:, 1:WINDOW]  # the window is zero on sample 0
+        np.subtract(chunk[:, 1:], PRE_EMPHASIS * chunk[:, :-1], out=emphasised)
+        emphasised -= (1 - PRE_EMPHASIS) * chunk.mean(axis=1, keepdims=True)
+        emphasised *= _povey_window()[1:]
+        energies[first : first + CHUNK] = np.square(np.abs(fft.rfft(padded))) @ _mel_filters(bands)
+    return np.log(np.maximum(energies, FLOOR))
+
+
+def mfcc(signal: Floats, count: int) -> Floats:
+    """Cepstral coefficients 1 to `count`, so without the level: (samples,) -> (frames, count)."""
+    return fft.dct(fbank(signal, CEPSTRAL_BANDS), norm="ortho")[:, 1 : count + 1]
+
+
+def log_energy(audio: Floats) -> Floats:
+    """The natural log of each channel's RMS level: (channels, samples) -> (frames, channels)."""
+    frames = _frames(audio)
+    return 0.5 * np.log(np.einsum("ctn,ctn->tc", frames, frames) / WINDOW + FULL_SCALE**-2 / 12)
+
+
+def _frames(audio: Floats) -> Floats:
+    """A view of every whole window: (..., samples) -> (..., frames, WINDOW)."""
+    if audio.shape[-1] < WINDOW:
+        return np.empty((*audio.shape[:-1], 0, WINDOW), audio.dtype)
+    return sliding_window_view(audio, WINDOW, axis=-1)[..., ::HOP, :]
+
+
+@cache
+def _povey_window() -> Floats:
+    return (FULL_SCALE * np.hanning(WINDOW) ** 0.85).astype(np.float32)
+
+
+@cache
+def _mel_filters(bands: int) -> Floats:
+    """Triangles evenly spaced in mel: (bins, bands)."""
+    mel = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / RATE) / 700)
+    edges, spacing = np.linspace(np.log1p(LOWEST_HZ / 700), mel[-1], bands + 2, retstep=True)
+    return np.maximum(1 - np.abs(mel[:, None] - edges[1:-1]) / spacing, 0).astype(np.float32)

@@ -1,0 +1,38 @@
+"""Fixtures that many test files share."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def example():
+    """The example meeting. Its reference and transcript lie beside it, as .rttm and .json."""
+    return ROOT / "examples" / "meeting.flac"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real recordings and other data that cannot be part of the repository."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def voice_model(shared):
+    path = shared / "models" / "campplus_zh_en.onnx"
+    if not path.is_file():
+        pytest.skip("needs the voice model in ../shared/models")
+    return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_voice_model_unless_given():
+    """Keep results the same on machines that have the voice model and on those that cannot get it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DIAFUSE_VOICE_MODEL", "none")
+        yield

@@ -1,0 +1,41 @@
+"""The voice model: CAM++, or another network from Kaldi filterbanks to a speaker embedding."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from diafuse.errors import ModelError
+from diafuse.features import fbank
+from diafuse.models.runtime import load_session
+from diafuse.units import RATE, Floats
+
+BANDS = 80
+SHORTEST = RATE // 2  # samples; anything shorter is repeated, as the network pools over time
+
+
+class Embedder:
+    """A loaded voice model. Embeddings compare only with those that bear the same `fingerprint`."""
+
+    def __init__(self, path: Path) -> None:
+        self._session = load_session(path)
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1 or inputs[0].shape[2:] != [BANDS]:
+            raise ModelError(f"{path}: not a voice model; its input must be (batch, frames, {BANDS})")
+        self._input = inputs[0].name
+        with path.open("rb") as file:
+            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def embed(self, signal: Floats) -> Floats:
+        """The voice in some speech: (samples,) -> (dimensions,), of unit length."""
+        features = fbank(np.resize(signal, max(len(signal), SHORTEST)), BANDS)
+        features -= features.mean(axis=0)
+        embedding = self._session.run(None, {self._input: features[None]})[0].ravel()
+        return embedding / np.linalg.norm(embedding)
+
+
+@cache
+def load_embedder(path: Path) -> Embedder:
+    """The model in a file, loaded once a process."""
+    return Embedder(path)

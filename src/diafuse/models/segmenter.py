@@ -1,0 +1,28 @@
+"""pyannote's segmentation 3.0: who of up to three local speakers talks when, in ten seconds of audio."""
+
+import numpy as np
+
+from diafuse.models.hub import segmenter_path
+from diafuse.models.runtime import load_session
+from diafuse.units import FRAME, Floats
+
+WINDOW_SAMPLES = 160_000
+WINDOW_FRAMES = 294  # the network's 589 steps of 270 samples, two to a frame
+LEAD_SAMPLES = 360  # step i is centred on sample 270 i + 495, so frame 0 begins this far into the window
+
+# Which local speakers talk in each of the network's classes: nobody, A, B, C, AB, AC, BC.
+CLASSES = np.array(
+    [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], dtype=np.float32
+)
+
+
+def window_span(first_frame: int) -> tuple[int, int]:
+    """The samples to feed the network for a window that begins at a frame."""
+    start = first_frame * FRAME - LEAD_SAMPLES
+    return start, start + WINDOW_SAMPLES
+
+
+def segment(windows: Floats) -> Floats:
+    """Each class's probability: (windows, WINDOW_SAMPLES) -> (windows, WINDOW_FRAMES, classes)."""
+    steps = np.exp(load_session(segmenter_path()).run(None, {"input_values": windows[:, None]})[0])
+    return (steps[:, 0:-1:2] + steps[:, 1::2]) / 2

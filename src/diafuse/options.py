@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Integral, Real
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
+from diafuse.errors import InputError
+
 if TYPE_CHECKING:
     from diafuse.streams import Stream
+
+METHODS = ("fused", "icsi", "mvbic")
+STREAMS = ("mfcc", "delay", "level", "place", "voice")
+WEIGHTINGS = ("auto", "anguera", "mvbic", "equal", "entropy")
 
 # Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -32,6 +40,18 @@ class Options:
     voice_model: str | PathLike[str] | None = None  # a file, or "none"
     threads: int | None = None  # None: every core that the process may use
 
+    def __post_init__(self) -> None:
+        _check_choice("method", self.method, METHODS)
+        self._check_counts()
+        if self.streams is not None:
+            self._check_streams(self.streams)
+        if isinstance(self.weighting, Mapping):
+            self._check_weights(self.weighting)
+        elif self.weighting is not None:
+            _check_choice("weighting", self.weighting, WEIGHTINGS)
+        if self.weighting == "auto":
+            object.__setattr__(self, "weighting", None)
+
     @property
     def fewest(self) -> int:
         return self.speakers or self.min_speakers or 1
@@ -39,3 +59,43 @@ class Options:
     @property
     def most(self) -> int:
         return self.speakers or self.max_speakers or sys.maxsize
+
+    def _check_counts(self) -> None:
+        for name in ("speakers", "min_speakers", "max_speakers", "threads"):
+            count = getattr(self, name)
+            if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
+                raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
+        given = [count for count in (self.min_speakers, self.speakers, self.max_speakers) if count]
+        if given != sorted(given):
+            raise InputError(
+                "the speaker counts conflict: min_speakers <= speakers <= max_speakers must hold"
+            )
+
+    def _check_streams(self, streams: tuple[str | Stream, ...]) -> None:
+        for stream in streams:
+            if isinstance(stream, str):
+                _check_choice("stream", stream, STREAMS)
+            elif not (callable(stream) and isinstance(getattr(stream, "name", None), str)):
+                raise InputError(f"a stream needs a `name` and `__call__(block, spans)`, unlike {stream!r}")
+        names = self._stream_names
+        if not names or len(set(names)) < len(names):
+            raise InputError(f"give at least one stream, and each only once, not {list(names)}")
+
+    def _check_weights(self, weights: Mapping[str, float]) -> None:
+        for name, weight in weights.items():
+            _check_choice("stream", name, self._stream_names)
+            if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+                raise InputError(f"the weight of {name} must be a number from 0 up, not {weight!r}")
+        if not any(weights.values()):
+            raise InputError("at least one fixed weight must be above 0")
+
+    @property
+    def _stream_names(self) -> tuple[str, ...]:
+        if self.streams is None:
+            return STREAMS
+        return tuple(stream if isinstance(stream, str) else stream.name for stream in self.streams)
+
+
+def _check_choice(what: str, given: object, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise InputError(f"unknown {what} {given!r}; choose from {', '.join(choices)}")

@@ -1,0 +1,146 @@
+"""Model downloads, against a stand-in for the Hub on the loopback interface."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+from diafuse.errors import ModelError
+from diafuse.models import hub
+
+CONTENT = b"weights" * 1000
+
+
+class FakeHub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests.append((self.path, self.headers))
+        if server.behaviour == "hang":
+            server.finished.wait()
+        elif server.behaviour == "refuse":
+            self.send_error(403)
+        elif self.path != "/cdn":
+            self.send_response(302)
+            self.send_header("Location", "/cdn")
+            self.end_headers()
+        else:
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(CONTENT)))
+            self.end_headers()
+            self.wfile.write(
+                {"serve": CONTENT, "corrupt": CONTENT.upper()}.get(server.behaviour, CONTENT[:100])
+            )
+            if server.behaviour == "stall":
+                server.finished.wait()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), FakeHub)
+    server.behaviour, server.requests, server.finished = "serve", [], threading.Event()
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    endpoint = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setattr(
+        constants, "HUGGINGFACE_CO_URL_TEMPLATE", endpoint + "/{repo_id}/resolve/{revision}/{filename}"
+    )
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 10**6)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**6)
+    monkeypatch.setattr(hub, "BRIEF_SECONDS", 2.0)
+    for name in ("SEGMENTER", "VOICE"):
+        monkeypatch.setattr(
+            hub, name, replace(getattr(hub, name), sha256=hashlib.sha256(CONTENT).hexdigest())
+        )
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.delenv("DIAFUSE_MODELS", raising=False)
+    monkeypatch.delenv("DIAFUSE_VOICE_MODEL")
+    yield server
+    server.finished.set()
+    server.shutdown()
+    server.server_close()
+
+
+def test_download_is_pinned_anonymous_silent_and_happens_once(server, capfd):
+    shares = []
+    assert hub.segmenter_path(lambda _, done: shares.append(done)).read_bytes() == CONTENT
+    hub.segmenter_path()
+    (path, headers), _redirected = server.requests
+    assert path == f"/{hub.SEGMENTER.repository}/resolve/{hub.SEGMENTER.commit}/onnx/model.onnx"
+    assert "hf_secret" not in str(headers) and "hf_hub" not in str(headers)
+    assert shares[-1] == 1
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("behaviour", ["refuse", "hang", "stall", "cut", "corrupt"])
+def test_run_goes_on_without_the_voice_model_and_waits_a_day(server, behaviour, monkeypatch):
+    server.behaviour = behaviour
+    if behaviour in ("hang", "stall"):
+        monkeypatch.setattr(hub, "BRIEF_SECONDS", 0.3)
+    path, note = hub.voice_model_path(None)
+    assert path is None and "diafuse models" in note and "\n" not in note
+
+    monkeypatch.setattr(hub, "BRIEF_SECONDS", 2.0)
+    server.behaviour = "serve"
+    assert hub.voice_model_path(None) == (None, note)
+
+    (mark,) = hub.model_folder().iterdir()
+    yesterday = mark.stat().st_mtime - 25 * 3600
+    os.utime(mark, (yesterday, yesterday))
+    path, note = hub.voice_model_path(None)
+    assert (path.read_bytes(), note) == (CONTENT, None)
+    assert list(hub.model_folder().iterdir()) == [path]
+
+
+def test_interrupted_and_damaged_downloads_heal(server):
+    server.behaviour = "cut"
+    with pytest.raises(ModelError, match="diafuse models"):
+        hub.segmenter_path()
+    server.behaviour = "serve"
+    hub.segmenter_path().write_bytes(CONTENT[:10])
+    assert hub.segmenter_path().read_bytes() == CONTENT
+
+
+def test_no_network_and_nothing_cached_says_what_to_do(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(ModelError, match=r"cannot download the segmenter.*DIAFUSE_MODELS"):
+        hub.segmenter_path()
+
+
+def test_offline_mode_and_a_named_folder_open_no_connection(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match="HF_HUB_OFFLINE"):
+        hub.segmenter_path()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setenv("DIAFUSE_MODELS", str(tmp_path))
+    with pytest.raises(ModelError, match="missing or damaged"):
+        hub.segmenter_path()
+    assert hub.voice_model_path(None)[0] is None
+    assert server.requests == []
+
+
+def test_voice_model_choice_beats_the_environment(server, tmp_path, monkeypatch):
+    own = tmp_path / "own.onnx"
+    own.touch()
+    monkeypatch.setenv("DIAFUSE_VOICE_MODEL", str(own))
+    assert hub.voice_model_path(None) == (own, None)
+    assert hub.voice_model_path("none") == (None, None)
+    with pytest.raises(ModelError, match=r"absent\.onnx"):
+        hub.voice_model_path(tmp_path / "absent.onnx")
+    assert server.requests == []
+
+
+def test_a_cached_model_needs_no_hub_client():
+    hub.segmenter_path()
+    code = "import sys, diafuse.models.hub as h; h.segmenter_path(); print('huggingface_hub' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import fft
 
-from diafuse.units import Complexes, Floats
+from diafuse.units import Complexes, Floats, Ints
 
 MAX_LAG = 480  # samples: 30 ms, or 10 m of air
 OVERSAMPLING = 2  # lags for each sample; a parabola through them then errs by under 0.02 samples
+SIDE_LOBE = 3  # samples; a lesser peak this near a greater one is its ripple, not another sound
 NO_PEAK = 1e-4  # the height given where the correlation has no positive peak, as in digital silence
 
 
@@ -29,31 +30,41 @@ def phases(audio: Floats, max_lag: int = MAX_LAG) -> Complexes:
     return spectra
 
 
-def correlate(cross: Complexes, max_lag: int = MAX_LAG) -> Floats:
+def correlate(cross: Complexes, max_lag: int = MAX_LAG, oversampling: int = OVERSAMPLING) -> Floats:
     """The correlation that a cross-spectrum stands for, from -max_lag to max_lag: (..., bins) -> (..., lags).
 
-    There are OVERSAMPLING lags for each sample, and one more at each end.
+    There are `oversampling` lags for each sample, and one more at each end.
     """
-    reach = OVERSAMPLING * max_lag + 1
-    circular = fft.irfft(cross, OVERSAMPLING * 2 * (cross.shape[-1] - 1))
-    return OVERSAMPLING * np.concatenate([circular[..., -reach:], circular[..., : reach + 1]], axis=-1)
+    reach = oversampling * max_lag + 1
+    circular = fft.irfft(cross, oversampling * 2 * (cross.shape[-1] - 1))
+    return oversampling * np.concatenate([circular[..., -reach:], circular[..., : reach + 1]], axis=-1)
+
+
+def tallest(correlation: Floats, count: int, apart: int) -> Ints:
+    """Where the tallest local maxima are, more than `apart` lags from each other: (..., lags) -> (..., count).
+
+    If there are too few, the tallest is repeated. If there are none, the middle stands in.
+    """
+    rows = correlation.reshape(-1, correlation.shape[-1])
+    tops = np.zeros_like(rows)
+    tops[:, 1:-1] = rows[:, 1:-1] * ((rows[:, 1:-1] > rows[:, :-2]) & (rows[:, 1:-1] >= rows[:, 2:]))
+    row = np.arange(len(rows))
+    lags = np.full((len(rows), count), rows.shape[1] // 2)
+    for rank in range(count):
+        best = tops.argmax(axis=1)
+        lags[:, rank] = np.where(tops[row, best] > NO_PEAK, best, lags[:, 0])
+        tops[row[:, None], (best[:, None] + np.arange(-apart, apart + 1)).clip(0, rows.shape[1] - 1)] = 0
+    return lags.reshape(*correlation.shape[:-1], count)
 
 
 def peaks(correlation: Floats, count: int = 1) -> tuple[Floats, Floats]:
-    """The delays and heights of the tallest local maxima of `correlate`: (..., lags) -> two of (..., count).
+    """The delays and heights of the tallest peaks of `correlate`, each refined by a parabola.
 
-    Each is refined by a parabola. If there are too few, the tallest is repeated.
+    (..., lags) -> two of (..., count).
     """
-    before, here, after = correlation[..., :-2], correlation[..., 1:-1], correlation[..., 2:]
-    tops = here * ((here > before) & (here >= after))
-    lags = np.empty((*tops.shape[:-1], count), np.intp)
-    for rank in range(count):
-        best = tops.argmax(axis=-1, keepdims=True)
-        found = np.take_along_axis(tops, best, -1) > NO_PEAK
-        np.put_along_axis(tops, best, 0, -1)
-        lags[..., rank, None] = np.where(found, best, lags[..., :1] if rank else tops.shape[-1] // 2)
-    left, top, right = (np.take_along_axis(side, lags, -1) for side in (before, here, after))
+    lags = tallest(correlation, count, SIDE_LOBE * OVERSAMPLING)
+    left, top, right = (np.take_along_axis(correlation, lags + side, -1) for side in (-1, 0, 1))
     is_peak = (top > left) & (top >= right)
-    shift = np.divide(right - left, 2 * (2 * top - left - right), out=np.zeros_like(top), where=is_peak)
+    shift = np.divide(right - left, 2 * ((top - left) + (top - right)), out=np.zeros_like(top), where=is_peak)
     heights = np.clip(top + shift * (right - left) / 4, NO_PEAK, 1)
-    return (lags - tops.shape[-1] // 2 + shift) / OVERSAMPLING, heights
+    return (lags - correlation.shape[-1] // 2 + shift) / OVERSAMPLING, heights

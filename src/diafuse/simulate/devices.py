@@ -1,0 +1,51 @@
+"""What recorders do to a signal: clock drift, automatic gain and lossy coding."""
+
+import io
+
+import av
+import numpy as np
+import soundfile
+import soxr
+
+from diafuse.simulate import mixing
+from diafuse.units import RATE, Floats
+
+GAIN_FRAME = 320  # samples: 20 ms
+GAIN_RELEASE = 0.97  # of the tracked level, each frame: 13 dB a second
+MOST_GAIN = 8.0  # 18 dB
+CODEC_BITS_PER_SECOND = 16_000  # for each channel; what a poor connection gets
+
+
+def drift(recording: Floats, ppm: float) -> Floats:
+    """The (1, samples) recording that a clock running `ppm` fast would have made."""
+    return soxr.resample(recording[0], RATE, RATE * (1 + ppm * 1e-6))[None]
+
+
+def automatic_gain(recording: Floats) -> None:
+    """Turn each channel down at once when it is loud and slowly up when it is quiet, in place."""
+    for channel in recording:
+        frames = channel[: len(channel) // GAIN_FRAME * GAIN_FRAME].reshape(-1, GAIN_FRAME)
+        level = np.sqrt(np.einsum("tn,tn->t", frames, frames) / GAIN_FRAME) + 1e-9
+        release = np.arange(len(level)) * np.log(GAIN_RELEASE)
+        tracked = np.exp(np.maximum.accumulate(np.log(level) - release) + release)
+        gains = np.minimum(np.percentile(level, 95) / tracked, MOST_GAIN)
+        frame = np.arange(len(gains), dtype=float)
+        for start, block in mixing.blocks(channel):
+            block *= np.interp((start + np.arange(len(block))) / GAIN_FRAME, frame, gains)
+
+
+def lossy_codec(recording: Floats) -> None:
+    """Pass each channel through Opus at a low bit rate, in place. Samples must lie within ±1."""
+    for channel in recording:
+        coded = io.BytesIO()
+        with av.open(coded, "w", format="ogg") as output:
+            stream = output.add_stream("libopus", RATE, {"compression_level": "0"}, layout="mono")
+            assert isinstance(stream, av.AudioStream)
+            stream.bit_rate = CODEC_BITS_PER_SECOND
+            for start, block in mixing.blocks(channel):
+                frame = av.AudioFrame.from_ndarray(np.array(block[None], np.float32), "flt", "mono")
+                frame.sample_rate, frame.pts = RATE, start
+                output.mux(stream.encode(frame))
+            output.mux(stream.encode(None))
+        coded.seek(0)
+        channel[:] = soundfile.read(coded, len(channel), dtype="float32", fill_value=0)[0]

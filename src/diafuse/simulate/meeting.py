@@ -1,0 +1,148 @@
+"""From a folder of speech and a set-up's name to a meeting, in memory or on disk."""
+
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from diafuse.errors import InputError
+from diafuse.simulate import devices, mixing, setups, usc
+from diafuse.simulate.conversation import Slot, plan_meeting, reference, speak
+from diafuse.simulate.scene import HARDSHIPS, Scene
+from diafuse.simulate.speech import Voice, find_voices
+from diafuse.turns import Turn
+from diafuse.units import RATE, Floats, to_samples
+
+MOST_SPEAKERS = 12
+MINUTES = (0.5, 24 * 60)
+PEAK = 0.7  # of each recorder, leaving a codec room to overshoot
+FLAC_CHANNELS = 8  # the most that the format holds
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """A simulated meeting, and the truth about it."""
+
+    recorders: tuple[Floats, ...]  # float32 (channels, samples) at 16 kHz; the first spans the whole meeting
+    turns: tuple[Turn, ...]  # on the first recorder's clock; speakers are named as in the folder of speech
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write recorder1.flac, recorder2.flac and so on (WAV above 8 channels), then reference.rttm."""
+        from diafuse.files import atomic_write
+        from diafuse.formats import rttm
+
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, audio in enumerate(self.recorders, 1):
+            suffix, kind = ("flac", "FLAC") if len(audio) <= FLAC_CHANNELS else ("wav", "RF64")
+            with (
+                atomic_write(folder / f"recorder{number}.{suffix}") as path,
+                soundfile.SoundFile(path, "w", RATE, len(audio), "PCM_16", format=kind) as file,
+            ):
+                for _, block in mixing.blocks(audio):
+                    file.write(block.T)
+        with atomic_write(folder / "reference.rttm") as path:
+            path.write_text(rttm.dumps(folder.resolve().name, self.turns), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How a meeting is held and recorded."""
+
+    record: Callable[[Scene], list[Floats]]
+    speakers: tuple[int, int]  # the usual head count, from and to
+    plan: Callable[[np.random.Generator, float, int], list[Slot]] = plan_meeting
+    labelled: int | None = None  # how many of the speakers the reference holds, if not all
+
+
+SETUPS = {
+    "array": Setup(setups.array, (3, 6)),
+    "crowd": Setup(setups.array, (7, 9)),
+    "moving": Setup(setups.moving, (3, 5)),
+    "puck": Setup(setups.puck, (3, 6)),
+    "laptop": Setup(setups.laptop, (2, 4)),
+    "table": Setup(setups.table, (3, 6)),
+    "lapel": Setup(setups.lapel, (3, 5)),
+    "headsets": Setup(setups.headsets, (2, 5)),
+    "phones": Setup(setups.phones, (3, 5)),
+    "call": Setup(setups.call, (3, 5)),
+    "remote": Setup(setups.remote, (2, 4)),
+    "measured": Setup(setups.measured, (3, 5)),
+    "mono": Setup(setups.mono, (2, 6)),
+} | {
+    f"usc_2_{count}" + (f"_{distance}L" if distance else ""): Setup(
+        partial(usc.record, distance=distance), (count, count), usc.plan_session, usc.PRIMARIES
+    )
+    for count in (4, 6)
+    for distance in (None, 2, 4, 8, 16)
+}
+
+
+def simulate(
+    speech: str | PathLike[str],
+    setup: str = "array",
+    *,
+    seed: int = 0,
+    minutes: float = 5.0,
+    speakers: int | None = None,
+    hardships: Collection[str] = (),
+    responses: str | PathLike[str] | None = None,
+) -> Meeting:
+    """Render one meeting. The same arguments give the same meeting.
+
+    Args:
+        speech: A folder in LibriSpeech's layout, or with a file or a sub-folder for each speaker.
+        setup: A name in `SETUPS`.
+        seed: With the set-up, it settles the voices, the conversation and the room. Hardships change none.
+        minutes: The length, from half a minute.
+        speakers: From 1 to 12; by default, a number usual for the set-up.
+        hardships: Names in `HARDSHIPS`.
+        responses: For "measured": a folder with a multichannel WAV file for each position of a talker,
+            or a folder of such rooms.
+    """
+    _check(setup, seed, minutes, speakers, hardships)
+    chosen, files = SETUPS[setup], find_voices(Path(speech))
+    rng = np.random.default_rng([seed, zlib.crc32(setup.encode())])
+    fewest, most = chosen.speakers
+    count = speakers or max(min(int(rng.integers(fewest, most + 1)), len(files)), fewest)
+    if len(files) < count:
+        raise InputError(f"{speech}: holds {len(files)} voices, and this meeting needs {count}")
+    names = rng.choice(sorted(files), count, replace=False).tolist()
+    voices = [Voice(files[name], rng) for name in names]
+    phrases = speak(rng, chosen.plan(rng, 60 * minutes, count), voices)
+    scene = Scene(
+        rng, phrases, count, to_samples(60 * minutes), hardships, Path(responses) if responses else None
+    )
+    return render(scene, chosen.record, names[: chosen.labelled])
+
+
+def render(scene: Scene, record: Callable[[Scene], list[Floats]], names: Sequence[str]) -> Meeting:
+    """Record a scene, and label the speakers who have a name."""
+    recorders = record(scene)
+    for audio in recorders:
+        if "agc" in scene.hardships:
+            devices.automatic_gain(audio)
+        audio *= PEAK / max(audio.max(), -audio.min())
+        if "codec" in scene.hardships:
+            devices.lossy_codec(audio)
+    return Meeting(tuple(recorders), reference(scene.phrases, names))
+
+
+def _check(setup: str, seed: int, minutes: float, speakers: int | None, hardships: Collection[str]) -> None:
+    if setup not in SETUPS:
+        raise InputError(f"unknown set-up {setup!r}; choose from {', '.join(SETUPS)}")
+    for hardship in hardships:
+        if hardship not in HARDSHIPS:
+            raise InputError(f"unknown hardship {hardship!r}; choose from {', '.join(HARDSHIPS)}")
+    fewest = SETUPS[setup].labelled or 1
+    if speakers is not None and not fewest <= speakers <= MOST_SPEAKERS:
+        raise InputError(f"speakers must be from {fewest} to {MOST_SPEAKERS}, not {speakers}")
+    if not MINUTES[0] <= minutes <= MINUTES[1]:
+        raise InputError(f"minutes must be from {MINUTES[0]} to {MINUTES[1]}, not {minutes}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")

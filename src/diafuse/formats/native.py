@@ -1,0 +1,77 @@
+"""diafuse's own JSON, which holds the whole result. Version 1 must open in every later release."""
+
+from dataclasses import asdict, fields, replace
+from os import PathLike
+from typing import Any
+
+from diafuse import jsontext
+from diafuse.errors import InputError
+from diafuse.formats.sources import checksum
+from diafuse.result import Result
+from diafuse.transcript.document import check_labelled
+from diafuse.turns import in_order
+
+FORMAT = "diafuse"
+VERSION = 1
+LATEST_TIME = 1e9  # seconds; beyond any recording, and within what every format can hold
+
+
+def to_dict(result: Result) -> dict[str, Any]:
+    """The result as JSON values, with the short fields first."""
+    values = {field.name: getattr(result, field.name) for field in fields(result)}
+    values |= {
+        "sources": [asdict(source) | {"checksum": checksum(source)} for source in result.sources],
+        "channels": [asdict(channel) for channel in result.channels],
+        "weights": dict(result.weights),
+        "weight_history": [dict(weights) for weights in result.weight_history],
+        "embeddings": dict(result.embeddings),
+        "turns": [{"start": turn.start, "end": turn.end, "speaker": turn.speaker} for turn in result.turns],
+    }
+    long = {key: values.pop(key) for key in ("turns", "embeddings", "transcript")}
+    return {"format": FORMAT, "version": VERSION} | values | long
+
+
+def dumps(result: Result) -> str:
+    return jsontext.dumps(to_dict(result))
+
+
+def parse(text: str, path: str | PathLike[str]) -> Result:
+    """Read a result back. Keys that this release does not know are ignored."""
+    data = jsontext.parse(text, path)
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError(f'{path}: not a diafuse result: it lacks "format": "{FORMAT}"')
+    version = data.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path}: the format's version must be a whole number from 1 up")
+    if version > VERSION:
+        raise InputError(
+            f"{path}: written in format version {version}, and this diafuse reads up to {VERSION}; upgrade it"
+        )
+
+    result: Result = jsontext.convert(data, Result, path)
+    if problem := _inconsistency(result):
+        raise InputError(f"{path}: {problem}")
+    if result.transcript is not None:
+        check_labelled(result.transcript, path)
+    return replace(
+        result,
+        turns=tuple(in_order(result.turns)),
+        sources=tuple(replace(source, checksum=source.checksum or "") for source in result.sources),
+    )
+
+
+def _inconsistency(result: Result) -> str | None:
+    """What is wrong with a result whose values all have the right types, if anything."""
+    if not 0 <= result.start <= result.end < LATEST_TIME:
+        return f"Expected 0 <= start <= end, got {result.start} and {result.end} - at `$`"
+    for i, turn in enumerate(result.turns):
+        if not 0 <= turn.start <= turn.end < LATEST_TIME:
+            return f"Expected 0 <= start <= end, got {turn.start} and {turn.end} - at `$.turns[{i}]`"
+        if not turn.speaker.strip():
+            return f"Expected a name, got a blank - at `$.turns[{i}].speaker`"
+    for i, channel in enumerate(result.channels):
+        if not 0 <= channel.source < len(result.sources) or channel.index < 0:
+            return f"Expected a channel of one of the {len(result.sources)} sources - at `$.channels[{i}]`"
+    if len(lengths := {len(vector) for vector in result.embeddings.values()}) > 1:
+        return f"Expected vectors of one length, got {sorted(lengths)} - at `$.embeddings`"
+    return None

@@ -1,0 +1,74 @@
+"""A transcript as diafuse holds it: a JSON document in WhisperX's layout, with whatever else it came with.
+
+::
+
+    {"segments": [{"start": 0.5, "end": 2.1, "text": "Shall we start?", "speaker": "Ann",
+                   "words": [{"word": "Shall", "start": 0.5, "end": 0.7, "speaker": "Ann"}, ...]}, ...]}
+
+Words may lack times. An optional `word_segments` repeats all the words in one list.
+"""
+
+import re
+from collections.abc import Mapping
+from os import PathLike
+from typing import Annotated, Any, TypeAlias
+
+from msgspec import Meta, Struct
+
+from diafuse import jsontext
+
+Document: TypeAlias = dict[str, Any]
+
+# Recognisers do give a first word a slightly negative start.
+Seconds: TypeAlias = Annotated[float, Meta(gt=-60, lt=1e9)]
+Name: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
+
+# Thai, Lao, Burmese, Khmer, kana and Han are written without spaces, so each character counts as a word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\w\s]*[{_UNSPACED}][^\w\s]*|[^\s{_UNSPACED}]+")
+
+
+class _Word(Struct):
+    word: str
+    speaker: Name
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+
+class _Segment(Struct):
+    start: Seconds
+    end: Seconds
+    text: str
+    speaker: Name
+    words: list[_Word]
+
+
+class _Transcript(Struct):
+    segments: list[_Segment]
+    word_segments: list[_Word] = []
+
+
+class _Holder(Struct):
+    transcript: _Transcript
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text, each with its punctuation."""
+    return _WORD.findall(text)
+
+
+def check_labelled(document: Document, path: str | PathLike[str]) -> None:
+    """Raise unless the transcript of a saved result has the layout above."""
+    jsontext.convert({"transcript": document}, _Holder, path)
+
+
+def renamed(document: Document, names: Mapping[str, str]) -> Document:
+    """A copy with other speaker names."""
+
+    def rename(item: dict[str, Any]) -> dict[str, Any]:
+        return item | {"speaker": names.get(item["speaker"], item["speaker"])}
+
+    segments = [rename(s) | {"words": list(map(rename, s["words"]))} for s in document["segments"]]
+    if "word_segments" in document:
+        document = document | {"word_segments": list(map(rename, document["word_segments"]))}
+    return document | {"segments": segments}

@@ -4,13 +4,14 @@ import zlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from diafuse.errors import InputError
+from diafuse.files import AnyPath, atomic_write, make_folder
+from diafuse.formats import rttm
 from diafuse.simulate import devices, mixing, setups, usc
 from diafuse.simulate.conversation import Slot, plan_meeting, reference, speak
 from diafuse.simulate.scene import HARDSHIPS, Scene
@@ -31,23 +32,26 @@ class Meeting:
     recorders: tuple[Floats, ...]  # float32 (channels, samples) at 16 kHz; the first spans the whole meeting
     turns: tuple[Turn, ...]  # on the first recorder's clock; speakers are named as in the folder of speech
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: AnyPath) -> None:
         """Write recorder1.flac, recorder2.flac and so on (WAV above 8 channels), then reference.rttm."""
-        from diafuse.files import atomic_write
-        from diafuse.formats import rttm
-
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = make_folder(folder)
         for number, audio in enumerate(self.recorders, 1):
-            suffix, kind = ("flac", "FLAC") if len(audio) <= FLAC_CHANNELS else ("wav", "RF64")
-            with (
-                atomic_write(folder / f"recorder{number}.{suffix}") as path,
-                soundfile.SoundFile(path, "w", RATE, len(audio), "PCM_16", format=kind) as file,
-            ):
-                for _, block in mixing.blocks(audio):
-                    file.write(block.T)
+            write_audio(
+                folder / f"recorder{number}.{'flac' if len(audio) <= FLAC_CHANNELS else 'wav'}", audio
+            )
         with atomic_write(folder / "reference.rttm") as path:
             path.write_text(rttm.dumps(folder.resolve().name, self.turns), encoding="utf-8")
+
+
+def write_audio(path: Path, audio: Floats) -> None:
+    """Write (channels, samples) with 16 bits."""
+    kind = "FLAC" if path.suffix == ".flac" else "RF64"
+    with (
+        atomic_write(path) as draft,
+        soundfile.SoundFile(draft, "w", RATE, len(audio), "PCM_16", format=kind) as file,
+    ):
+        for _, block in mixing.blocks(audio):
+            file.write(block.T)
 
 
 @dataclass(frozen=True)
@@ -84,14 +88,14 @@ SETUPS = {
 
 
 def simulate(
-    speech: str | PathLike[str],
+    speech: AnyPath,
     setup: str = "array",
     *,
     seed: int = 0,
     minutes: float = 5.0,
     speakers: int | None = None,
     hardships: Collection[str] = (),
-    responses: str | PathLike[str] | None = None,
+    responses: AnyPath | None = None,
 ) -> Meeting:
     """Render one meeting. The same arguments give the same meeting.
 

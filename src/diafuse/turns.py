@@ -70,3 +70,13 @@ def exclusive(turns: Iterable[Turn]) -> list[Turn]:
 def talk_time(turns: Iterable[Turn]) -> dict[str, float]:
     """Seconds of speech by speaker, in order of first appearance."""
     return {speaker: sum(turn.duration for turn in own) for speaker, own in by_speaker(merged(turns)).items()}
+
+
+def distinct(labels: Iterable[str]) -> list[str]:
+    """Labels with `_` added until they differ, for a format that would spell two speakers alike."""
+    taken: dict[str, None] = {}
+    for label in labels:
+        while not label or label in taken:
+            label += "_"
+        taken[label] = None
+    return list(taken)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from diafuse.errors import InputError
 from diafuse.result import Result
-from diafuse.turns import Turn, in_order, rounded
+from diafuse.turns import Turn, by_speaker, distinct, in_order, rounded
 
 # The record types of NIST's RT-09 evaluation plan that say nothing of who spoke when.
 OTHER_RECORDS = frozenset(
@@ -72,12 +72,8 @@ def token(text: str) -> str:
 def dumps(name: str, turns: Iterable[Turn]) -> str:
     """Ten fields a line, with times to the millisecond."""
     turns = rounded(turns)
-    labels: dict[str, str] = {}
-    for speaker in dict.fromkeys(turn.speaker for turn in turns):
-        label = token(speaker)
-        while label in labels.values():  # "Ann Lee" and "Ann_Lee" stay two people
-            label += "_"
-        labels[speaker] = label
+    speakers = by_speaker(turns)
+    labels = dict(zip(speakers, distinct(map(token, speakers)), strict=True))
     file_id = token(name)
     return "".join(
         f"SPEAKER {file_id} 1 {t.start:.3f} {t.duration:.3f} <NA> <NA> {labels[t.speaker]} <NA> <NA>\n"

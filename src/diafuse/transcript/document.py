@@ -9,7 +9,7 @@ Words may lack times. An optional `word_segments` repeats all the words in one l
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Annotated, Any, TypeAlias
 
@@ -23,9 +23,13 @@ Document: TypeAlias = dict[str, Any]
 Seconds: TypeAlias = Annotated[float, Meta(gt=-60, lt=1e9)]
 Name: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
 
+WORD_JOINER = "\u2060"  # invisible; keeps text in SRT from being taken for markup
+
 # Thai, Lao, Burmese, Khmer, kana and Han are written without spaces, so each character counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\w\s]*[{_UNSPACED}][^\w\s]*|[^\s{_UNSPACED}]+")
+_UNSPACED_END = re.compile(rf"[{_UNSPACED}\u3000-\u303f\uff00-\uffef]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 class _Word(Struct):
@@ -55,6 +59,21 @@ class _Holder(Struct):
 def split_words(text: str) -> list[str]:
     """The words of a text, each with its punctuation."""
     return _WORD.findall(text)
+
+
+def word_starts(text: str) -> list[int]:
+    """Where each of `split_words(text)` begins."""
+    return [match.start() for match in _WORD.finditer(text)]
+
+
+def join_texts(texts: Iterable[str]) -> str:
+    """Stretches of text as one, with a space between them where the script has spaces."""
+    return "".join(text if _UNSPACED_END.match(text[-1]) else f"{text} " for text in texts if text).rstrip()
+
+
+def one_line(text: str) -> str:
+    """Text without line breaks, tabs or control characters, which would break most formats."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
 def check_labelled(document: Document, path: str | PathLike[str]) -> None:

@@ -13,13 +13,14 @@ from msgspec import Struct, field
 
 from diafuse import files, jsontext
 from diafuse.errors import InputError
-from diafuse.transcript.document import Document, Seconds, split_words
+from diafuse.transcript.document import WORD_JOINER, Document, Seconds, split_words
 
 _CLOCK = r"(?:(\d{1,5}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d+))?"
 _TIMING = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"\W*\d+:\d+.*(?:->|\u2192|[\u2013\u2014]>)")
 _VTT_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:[.\s][^<>]*)?>|<[\d:.]+>")
 _SRT_TAG = re.compile(r"</?(?:[ibu]|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
+_OLD_SPEAKER = re.compile(r"^\[[^][]+\]: ")  # as WhisperX and diafuse write it
 
 
 class _Word(Struct):
@@ -170,7 +171,7 @@ def _cues(text: str, path: Path) -> list[dict[str, Any]]:
             in_cue = True
         elif _BROKEN_TIMING.match(line):
             raise InputError(
-                f"{path}: line {number}: expected times as in 00:01:02,500 --> 00:01:04,000, not {line[:60]!r}"
+                f"{path}: line {number}: expected times like 00:01:02,500 --> 00:01:04,000, not {line[:60]!r}"
             )
         elif not line:
             # After a blank line WebVTT has notes and cue names, but in SRT the text may go on.
@@ -182,6 +183,7 @@ def _cues(text: str, path: Path) -> list[dict[str, Any]]:
     for timing, payload in cues:
         said = " ".join(payload)
         said = html.unescape(_VTT_TAG.sub("", said)) if is_vtt else _SRT_TAG.sub("", said)
+        said = _OLD_SPEAKER.sub("", said).replace(WORD_JOINER, "")
         start, end = _seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:])
         segments.append({"start": start, "end": end, "text": " ".join(said.split())})
     return segments

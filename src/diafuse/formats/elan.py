@@ -2,10 +2,11 @@
 
 import mimetypes
 from itertools import count
-from pathlib import PureWindowsPath
+from pathlib import PurePath
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from diafuse.formats.sources import file_name
 from diafuse.result import Result
 from diafuse.transcript.document import one_line
 from diafuse.transcript.utterances import by_tier
@@ -51,8 +52,8 @@ def _link_media(header: Element, result: Result) -> None:
     """Link the files that run from time 0, by name alone: ELAN looks beside the document, or asks."""
     for source in result.sources:
         if source.path and source.offset <= 0:
-            name = one_line(PureWindowsPath(source.path).name)
-            kind = mimetypes.guess_type(f"x{PureWindowsPath(name).suffix}")[0] or "audio/*"
+            name = one_line(file_name(source.path))
+            kind = mimetypes.guess_type(f"x{PurePath(name).suffix}")[0] or "audio/*"
             url = quote(name, errors="replace")
             link = {"MEDIA_URL": f"file:///{url}", "RELATIVE_MEDIA_URL": f"./{url}", "MIME_TYPE": kind}
             SubElement(header, "MEDIA_DESCRIPTOR", link, TIME_ORIGIN=str(round(-source.offset * 1000)))

@@ -5,11 +5,47 @@ enough to put a local recording into a page: it must also know the recording's c
 """
 
 import hashlib
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from diafuse.result import Source
+from diafuse.errors import InputError
+from diafuse.result import Result, Source
+from diafuse.transcript.document import one_line
 
 SAMPLED_BYTES = 1 << 16  # from each of a file's start, middle and end; hashing hours of audio takes seconds
+
+
+def locate(result: Result) -> list[Path]:
+    """Each source's file: where it was, or else in the current folder. Empty if any was not a file."""
+    checksums = [checksum(source) for source in result.sources]
+    if not all(checksums):
+        return []
+    paths = []
+    for source, wanted in zip(result.sources, checksums, strict=True):
+        path = source.path or ""
+        places = [Path(file_name(path))]
+        if source.checksum is None or not path.replace("\\", "/").startswith("//"):  # Windows would connect
+            places.insert(0, Path(path))
+        found = next((place for place in places if file_checksum(place) == wanted), None)
+        if found is None:
+            raise InputError(
+                f"{one_line(path)}: the page's recording is missing or has changed; "
+                "give it with --audio FILE, or leave it out with --no-audio (in Python, audio=)"
+            )
+        paths.append(found)
+    return paths
+
+
+def identify(result: Result, path: Path) -> int | None:
+    """Which source a file that the user named is, going by its checksum and then by its name."""
+    actual = file_checksum(path)
+    same = [i for i, source in enumerate(result.sources) if actual and source.checksum == actual]
+    named = [i for i, source in enumerate(result.sources) if file_name(source.path or "") == path.name]
+    return next(iter(same or named), None)
+
+
+def file_name(path: str) -> str:
+    """The last part of a path that was written on any system."""
+    return PureWindowsPath(path).name
 
 
 def checksum(source: Source) -> str:

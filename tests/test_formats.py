@@ -1,0 +1,222 @@
+"""Every format, read back by an independent library where there is one."""
+
+import csv
+import html
+import json
+import re
+from xml.etree import ElementTree
+
+import pympi
+import pytest
+import srt
+import webvtt
+from markdown_it import MarkdownIt
+from praatio import textgrid
+from pyannote.database.util import load_rttm
+
+from diafuse import formats
+from diafuse.errors import InputError
+from diafuse.formats import rttm
+from diafuse.result import Result, Source
+from diafuse.turns import Turn
+
+NAMES = ["Ann Lee", "<b>", "=1+1", "../x", 'Zoë "Z" & 李', "*a*_b_ --> [c](d)"]
+TEXTS = [
+    "One, two.",
+    "Is <i>a</i> < b && c?",
+    "-2 is @here.",
+    "Go --> there.",
+    '他说"好"。',
+    "`x` **y** &amp;",
+]
+TURNS = tuple(Turn(3600 + 2 * i + 0.25, 3600 + 2 * i + 2.5, name) for i, name in enumerate(NAMES))
+PLAIN = Result(
+    TURNS, "mono vocals.v2", end=4000.0, sources=(Source("/home/ann/mono vocals.v2.wav", 0, 4000),)
+)
+SAID = [
+    (turn.start + 0.5, turn.end - 0.5, turn.speaker, text) for turn, text in zip(TURNS, TEXTS, strict=True)
+]
+SPOKEN = PLAIN.with_transcript([{"start": start, "end": end, "text": text} for start, end, _, text in SAID])
+BY_TURN = [(turn.start, turn.end, turn.speaker, text) for turn, text in zip(TURNS, TEXTS, strict=True)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(result, name):
+        result.save(tmp_path / name)
+        return str(tmp_path / name)
+
+    return save
+
+
+def test_rttm_reads_back(saved):
+    [(name, annotation)] = load_rttm(saved(PLAIN, "a.rttm")).items()
+    assert name == "mono_vocals.v2"
+    assert [(span.start, span.end, who) for span, _, who in annotation.itertracks(yield_label=True)] == [
+        (turn.start, turn.end, turn.speaker.replace(" ", "_")) for turn in TURNS
+    ]
+
+
+def test_rttm_rounds_both_ends_and_keeps_speakers_apart():
+    assert rttm.dumps("m", [Turn(0.0004, 1.0006, "A B"), Turn(1, 2, "A_B"), Turn(3, 3.0001, "C")]) == (
+        "SPEAKER m 1 0.000 1.001 <NA> <NA> A_B <NA> <NA>\nSPEAKER m 1 1.000 1.000 <NA> <NA> A_B_ <NA> <NA>\n"
+    )
+
+
+def test_rttm_is_read_as_people_save_it(tmp_path):
+    lines = [
+        "\ufeff;; a comment",
+        "SPKR-INFO m 1 <NA> <NA> <NA> unknown A <NA>",
+        "SPEAKER\tm\t1\t0.3\t1\t<NA>\t<NA>\tB",
+        "",
+        "# another",
+        "  SPEAKER  m 1 0.1 0.2 <NA> <NA> A 0.93",
+        "SPEAKER m 1 5 0 <NA> <NA> C <NA> <NA>",
+    ]
+    (tmp_path / "m.rttm").write_bytes("\r\n".join(lines).encode())
+    assert formats.load(tmp_path / "m.rttm") == Result(
+        (Turn(0.1, 0.3, "A"), Turn(0.3, 1.3, "B")), "m", end=1.3
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("SPEAKER m 1 0 1 <NA> <NA>", "line 2: expected 8 to 10 fields"),
+        ("SPEAKER m 1 0,5 1 <NA> <NA> A", "line 2: the start must be seconds"),
+        ("SPEAKER m 1 0 -1 <NA> <NA> A", "line 2: the duration must be"),
+        ("SPEAKER m 1 nan 1 <NA> <NA> A", "line 2: the start must be"),
+        ("SPEAKER m 1 0 1 <NA> <NA> Ann Lee <NA>", "line 2: .*cannot hold spaces"),
+        ("SPEAKER my 2 1 0 1 <NA> <NA> A <NA> <NA>", "line 2: .*cannot hold spaces"),
+        ("start,end,speaker", "line 2: expected an RTTM record"),
+        ("SPEAKER n 1 0 1 <NA> <NA> A", "holds 2 recordings"),
+    ],
+)
+def test_bad_rttm_is_refused(tmp_path, line, cause):
+    (tmp_path / "bad.rttm").write_text(f"SPEAKER m 1 0 1 <NA> <NA> A\n{line}\n")
+    with pytest.raises(InputError, match=f"bad.rttm: {cause}"):
+        formats.load(tmp_path / "bad.rttm")
+
+
+def test_csv_reads_back_and_holds_no_formula(saved):
+    with open(saved(SPOKEN, "a.csv"), encoding="utf-8", newline="") as file:  # noqa: PTH123
+        header, *rows = csv.reader(file)
+    assert header == ["start", "end", "speaker", "text"]
+    assert not [cell for row in rows for cell in row if cell[0] in "=+-@"]
+    assert [(float(a), float(b), who.lstrip("'"), text.lstrip("'")) for a, b, who, text in rows] == BY_TURN
+    assert formats.dumps(PLAIN, "csv").startswith("start,end,speaker\n3600.250,3602.500,Ann Lee\n")
+
+
+def test_audacity_labels_read_back():
+    rows = [line.split("\t") for line in formats.dumps(SPOKEN, "audacity").splitlines()]
+    assert [(float(a), float(b), label) for a, b, label in rows] == [
+        (start, end, f"{who}: {text}") for start, end, who, text in BY_TURN
+    ]
+
+
+@pytest.mark.parametrize(("result", "labels"), [(SPOKEN, TEXTS), (PLAIN, NAMES)])
+def test_textgrid_reads_back_without_gaps(saved, result, labels):
+    grid = textgrid.openTextgrid(saved(result, "a.TextGrid"), includeEmptyIntervals=True)
+    assert grid.validate("error")
+    assert [(tier.name, [tuple(entry) for entry in tier.entries]) for tier in grid.tiers] == [
+        (turn.speaker, [(0, turn.start, ""), (turn.start, turn.end, label), (turn.end, 4000, "")])
+        for turn, label in zip(TURNS, labels, strict=True)
+    ]
+
+
+def test_elan_reads_back(saved):
+    path = saved(SPOKEN, "a.eaf")
+    document = pympi.Eaf(path, suppress_version_warning=True)
+    assert [
+        (start / 1000, end / 1000, tier, text)
+        for tier in document.get_tier_names()
+        for start, end, text in document.get_annotation_data_for_tier(tier)
+    ] == BY_TURN
+    assert [link["RELATIVE_MEDIA_URL"] for link in document.get_linked_files()] == ["./mono%20vocals.v2.wav"]
+    times = [int(slot.get("TIME_VALUE")) for slot in ElementTree.parse(path).iter("TIME_SLOT")]
+    assert times == sorted(times)
+
+
+def test_webvtt_reads_back(saved):
+    cues = webvtt.read(saved(SPOKEN, "a.vtt"))
+    assert (cues[0].start, cues[0].end) == ("01:00:00.750", "01:00:02.000")
+    assert [(html.unescape(cue.voice), html.unescape(cue.text)) for cue in cues] == [
+        said[2:] for said in SAID
+    ]
+
+
+def test_srt_reads_back_and_holds_no_tag():
+    cues = list(srt.parse(formats.dumps(SPOKEN, "srt")))
+    assert [
+        (c.start.total_seconds(), c.end.total_seconds(), c.content.replace("\u2060", "")) for c in cues
+    ] == [(start, end, f"[{who}]: {text}") for start, end, who, text in SAID]
+    assert not [cue for cue in cues if re.search("</?[bi]>|-->", cue.content)]
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.vtt", "a.whisperx.json", "a.json"])
+def test_our_own_transcripts_can_be_given_again(saved, name):
+    result = SPOKEN.rename({NAMES[-1]: "Bo"})
+    again = result.with_transcript(saved(result, name))
+    assert formats.dumps(again, "seglst") == formats.dumps(result, "seglst")
+
+
+def test_seglst_reads_back():
+    keys = ("start_time", "end_time", "speaker", "words")
+    assert json.loads(formats.dumps(SPOKEN, "seglst")) == [
+        {"session_id": "mono vocals.v2", **dict(zip(keys, said, strict=True))} for said in SAID
+    ]
+
+
+def test_markdown_renders_users_text_as_text():
+    rendered = MarkdownIt().render(formats.dumps(SPOKEN, "md"))
+    paragraphs = re.findall(r"<p><strong>([^<]*)</strong> \(1:00:\d\d\): ([^<]*)</p>", rendered)
+    assert [tuple(map(html.unescape, found)) for found in paragraphs] == [said[2:] for said in SAID]
+
+
+def test_text_joins_a_speakers_sentences_until_a_pause():
+    segments = [{"start": t, "end": t + 1, "text": text} for t, text in [(0, "A."), (1, "B."), (65, "C.")]]
+    result = Result((Turn(0, 70, "Ann"),))
+    assert formats.dumps(result.with_transcript(segments), "txt") == (
+        "[0:00:00] Ann: A. B.\n\n[0:01:05] Ann: C.\n"
+    )
+    assert formats.dumps(result, "txt") == "[0:00:00 - 0:01:10] Ann\n"
+
+
+def test_line_breaks_and_control_characters_break_no_format(saved):
+    turns = (Turn(0, 1, "A\tB\n\n\x00"), Turn(1, 2, "A B"))
+    result = Result(turns, "caf\udce9").with_transcript([{"start": 0, "end": 1, "text": "x\n\ny\x0b\uffff"}])
+    document = pympi.Eaf(saved(result, "a.eaf"), suppress_version_warning=True)
+    assert list(document.get_tier_names()) == ["A B", "A B_"]
+    assert [(cue.voice, cue.text) for cue in webvtt.read(saved(result, "a.vtt"))] == [("A B", "x y")]
+    assert formats.dumps(result, "audacity") == "0.000\t1.000\tA B: x y\n1.000\t2.000\tA B\n"
+    assert formats.load(saved(result, "a.json")).turns == turns
+
+
+def test_an_empty_result_is_valid_in_every_format(saved):
+    empty = Result(()).with_transcript([])
+    paths = {name: saved(empty, f"a{format.extension}") for name, format in formats.FORMATS.items()}
+    assert formats.load(paths["json"]) == empty
+    assert formats.load(paths["rttm"]).turns == ()
+    assert not textgrid.openTextgrid(paths["textgrid"], includeEmptyIntervals=False).tiers[0].entries
+    assert not pympi.Eaf(paths["eaf"], suppress_version_warning=True).get_tier_names()
+    assert not webvtt.read(paths["vtt"]).captions
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [("a.b.RTTM", "rttm"), ("a.textgrid", "textgrid"), ("a.seglst.json", "seglst"), ("seglst.json", "json")],
+)
+def test_the_longest_extension_picks_the_format(name, format):
+    assert formats.check(name).name == format
+    assert formats.check(name, "CSV").name == "csv"
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "cause"),
+    [("a.docx", None, r"a\.docx: .*\.rttm"), ("a", "doc", "unknown format"), ("a.vtt", None, "--transcript")],
+)
+def test_what_cannot_be_written_is_refused_and_harms_nothing(tmp_path, name, format, cause):
+    (tmp_path / name).write_text("earlier")
+    with pytest.raises(InputError, match=cause):
+        PLAIN.save(tmp_path / name, format=format)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

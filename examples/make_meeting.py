@@ -18,8 +18,9 @@ from diafuse.formats import rttm
 from diafuse.frames import runs
 from diafuse.simulate import setups
 from diafuse.simulate.conversation import Phrase
-from diafuse.simulate.meeting import render, write_audio
+from diafuse.simulate.meeting import render
 from diafuse.simulate.scene import Scene
+from diafuse.simulate.sound_files import write_audio
 from diafuse.simulate.speech import FRAME, LEVEL, LONGEST_PAUSE, speech_frames
 from diafuse.units import RATE, to_samples
 

@@ -1,19 +1,18 @@
 """What recorders do to a signal: clock drift, automatic gain and lossy coding."""
 
-import io
+import tempfile
+from pathlib import Path
 
-import av
 import numpy as np
-import soundfile
 import soxr
 
 from diafuse.simulate import mixing
+from diafuse.simulate.sound_files import read_audio, write_audio
 from diafuse.units import RATE, Floats
 
 GAIN_FRAME = 320  # samples: 20 ms
 GAIN_RELEASE = 0.97  # of the tracked level, each frame: 13 dB a second
 MOST_GAIN = 8.0  # 18 dB
-CODEC_BITS_PER_SECOND = 16_000  # for each channel; what a poor connection gets
 
 
 def drift(recording: Floats, ppm: float) -> Floats:
@@ -36,16 +35,8 @@ def automatic_gain(recording: Floats) -> None:
 
 def lossy_codec(recording: Floats) -> None:
     """Pass each channel through Opus at a low bit rate, in place. Samples must lie within ±1."""
-    for channel in recording:
-        coded = io.BytesIO()
-        with av.open(coded, "w", format="ogg") as output:
-            stream = output.add_stream("libopus", RATE, {"compression_level": "0"}, layout="mono")
-            assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = CODEC_BITS_PER_SECOND
-            for start, block in mixing.blocks(channel):
-                frame = av.AudioFrame.from_ndarray(np.array(block[None], np.float32), "flt", "mono")
-                frame.sample_rate, frame.pts = RATE, start
-                output.mux(stream.encode(frame))
-            output.mux(stream.encode(None))
-        coded.seek(0)
-        channel[:] = soundfile.read(coded, len(channel), dtype="float32", fill_value=0)[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        for channel in recording:
+            write_audio(coded := Path(scratch, "channel.opus"), channel[None])
+            heard = read_audio(coded)[0, : len(channel)]
+            channel[: len(heard)] = heard

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, make_folder
 from diafuse.formats import rttm
-from diafuse.simulate import devices, mixing, setups, usc
+from diafuse.simulate import devices, setups, usc
 from diafuse.simulate.conversation import Slot, plan_meeting, reference, speak
 from diafuse.simulate.scene import HARDSHIPS, Scene
+from diafuse.simulate.sound_files import write_audio
 from diafuse.simulate.speech import Voice, find_voices
 from diafuse.turns import Turn
-from diafuse.units import RATE, Floats, to_samples
+from diafuse.units import Floats, to_samples
 
 MOST_SPEAKERS = 12
 MINUTES = (0.5, 24 * 60)
@@ -35,23 +35,16 @@ class Meeting:
     def save(self, folder: AnyPath) -> None:
         """Write recorder1.flac, recorder2.flac and so on (WAV above 8 channels), then reference.rttm."""
         folder = make_folder(folder)
-        for number, audio in enumerate(self.recorders, 1):
-            write_audio(
-                folder / f"recorder{number}.{'flac' if len(audio) <= FLAC_CHANNELS else 'wav'}", audio
-            )
+        files = {
+            folder / f"recorder{number}.{'flac' if len(audio) <= FLAC_CHANNELS else 'wav'}": audio
+            for number, audio in enumerate(self.recorders, 1)
+        }
+        if others := set(folder.glob("recorder*")) - set(files):
+            raise InputError(f"{min(others)}: belongs to another meeting; remove it or choose a new folder")
+        for path, audio in files.items():
+            write_audio(path, audio)
         with atomic_write(folder / "reference.rttm") as path:
             path.write_text(rttm.dumps(folder.resolve().name, self.turns), encoding="utf-8")
-
-
-def write_audio(path: Path, audio: Floats) -> None:
-    """Write (channels, samples) with 16 bits."""
-    kind = "FLAC" if path.suffix == ".flac" else "RF64"
-    with (
-        atomic_write(path) as draft,
-        soundfile.SoundFile(draft, "w", RATE, len(audio), "PCM_16", format=kind) as file,
-    ):
-        for _, block in mixing.blocks(audio):
-            file.write(block.T)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Adding sounds to a multichannel mix, in place and in blocks, so that hours cost no more memory than minutes."""
+"""Adding sounds to a multichannel mix, in place and in blocks, so that a mix can be larger than memory."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import fft
 
+from diafuse.audio.track import scratch_error
 from diafuse.units import RATE, Floats
 
 BLOCK = 2**15  # samples; longer than any response
 CROSSFADE = 512  # samples between blocks of noise
-MOST_IN_MEMORY = 2**27  # samples (512 MB); a larger mix lives in a scratch file
+MOST_IN_MEMORY = 2**26  # samples (256 MB); a larger mix lives in a scratch file
 HERTZ = fft.rfftfreq(BLOCK, 1 / RATE).astype(np.float32)
 
 
@@ -18,8 +19,13 @@ def silence(channels: int, samples: int) -> Floats:
     """An empty mix."""
     if channels * samples <= MOST_IN_MEMORY:
         return np.zeros((channels, samples), np.float32)
-    with tempfile.TemporaryFile() as scratch:
-        return np.memmap(scratch, np.float32, "w+", shape=(channels, samples))
+    try:
+        with tempfile.TemporaryFile() as scratch:
+            for _ in range(0, samples, BLOCK):  # claim the space now: a full disk kills a mapping's process
+                scratch.write(bytes(4 * channels * BLOCK))
+            return np.memmap(scratch, np.float32, "r+", shape=(channels, samples))
+    except OSError as error:
+        raise scratch_error(error) from None
 
 
 def blocks(mix: Floats) -> Iterator[tuple[int, Floats]]:
@@ -73,7 +79,7 @@ def noise_colour(rng: np.random.Generator) -> Floats:
 
 
 def add_noise(mix: Floats, rng: np.random.Generator, responses: Floats, colour: Floats, level: float) -> None:
-    """Add steady noise at an RMS `level`, from independent sources with (sources, channels, taps) responses."""
+    """Add steady noise at an RMS `level`, from sources with (sources, channels, taps) responses."""
     paths = fft.rfft(responses, BLOCK) * colour
     paths *= level / np.sqrt(2 * np.mean(np.sum(np.abs(paths) ** 2, axis=0)))
     fade = np.sin(np.linspace(0, np.pi / 2, CROSSFADE, dtype=np.float32))

@@ -64,7 +64,7 @@ class Scene:
     ) -> Floats:
         """What (microphones, 3) hear -> (microphones, samples).
 
-        `seat_of` says where a phrase is spoken, or None if not in this room. Heads move by up to `sway` metres.
+        `seat_of` says where a phrase is spoken, or None if elsewhere. Heads move by up to `sway` metres.
         """
         room = self.room(microphones)
         poses = [self._poses(room, seat, sway) for seat in self.seats]

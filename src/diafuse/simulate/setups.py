@@ -1,15 +1,15 @@
 """The microphone set-ups. Each records a scene, as one (channels, samples) array for each recorder."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 
 from diafuse.errors import InputError
 from diafuse.simulate import devices, mixing
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.scene import Scene, ring
+from diafuse.simulate.sound_files import find_audio, read_audio
 from diafuse.simulate.speech import LEVEL
 from diafuse.units import RATE, Floats, to_samples
 
@@ -109,7 +109,7 @@ def measured(scene: Scene) -> list[Floats]:
     if scene.responses is None:
         line = rng.uniform(0.03, 0.1) * np.arange(-2.5, 3)[:, None] * ring(rng.random(1))
         return [scene.record(scene.centre + line, sway=0)]
-    responses = _measured_responses(scene)
+    responses = _measured_responses(scene, scene.responses)
     mix = mixing.silence(len(responses[0]), scene.samples)
     for phrase in scene.phrases:
         mixing.add(mix, phrase.start, mixing.convolve(phrase.audio, responses[phrase.speaker]))
@@ -159,18 +159,21 @@ def _add_line(scene: Scene, line: Floats, speakers: Collection[int]) -> None:
     mixing.add_noise(line, rng, direct, mixing.noise_colour(rng), LEVEL * mixing.gain(-snr))
 
 
-def _measured_responses(scene: Scene) -> list[Floats]:
-    """A (channels, taps) response for each speaker, from one folder of WAV files: one room, many positions."""
-    assert scene.responses is not None
-    paths = sorted(scene.responses.rglob("*.wav"))
+def _measured_responses(scene: Scene, folder: Path) -> list[Floats]:
+    """A (channels, taps) response for each speaker. A folder is a room, and each file a position in it."""
+    paths = find_audio(folder)
     rooms = [[path for path in paths if path.parent == room] for room in sorted({p.parent for p in paths})]
     rooms = [room for room in rooms if len(room) >= scene.speakers]
     if not rooms:
-        raise InputError(f"{scene.responses}: no folder here has {scene.speakers} responses as WAV files")
-    room, responses = rooms[scene.rng.integers(len(rooms))], []
+        raise InputError(f"{folder}: no folder here has a response for each of {scene.speakers} speakers")
+    room = rooms[scene.rng.integers(len(rooms))]
+    responses: list[Floats] = []
     for index in scene.rng.permutation(len(room))[: scene.speakers]:
-        taps, rate = soundfile.read(room[index], dtype="float32", always_2d=True)
-        response = soxr.resample(taps, rate, RATE).T
+        response = read_audio(room[index])
+        if not response.any():
+            raise InputError(f"{room[index]}: the response is silent")
+        if responses and len(response) != len(responses[0]):
+            raise InputError(f"{room[index]}: has {len(response)} channels, unlike others in its folder")
         first = max(np.abs(response).argmax(axis=1).min() - 64, 0)  # drop the measuring rig's latency
         response = response[:, first : first + RATE]
         responses.append(response / np.linalg.norm(response))

@@ -3,37 +3,34 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 
 from diafuse.errors import InputError
 from diafuse.frames import runs
-from diafuse.units import RATE, Bools, Floats, to_samples
+from diafuse.simulate.sound_files import duration, find_audio, read_audio
+from diafuse.units import Bools, Floats, to_samples
 
 FRAME = 160  # samples: 10 ms
 LONGEST_PAUSE = 0.3  # seconds; a longer one is not speech
 CUT_REACH = 8  # frames searched for a dip in level, so that a phrase seldom ends inside a vowel
 FADE = 80  # samples at each end of a phrase, against clicks
 LEVEL = 0.05  # RMS of speech one metre from the mouth
-CHUNK = 15  # seconds decoded at once
-SUFFIXES = {".flac", ".wav", ".opus", ".ogg", ".mp3"}
+CHUNK = 15  # seconds, or up to twice as many, are decoded and levelled at once
+LEAST_RANGE = 15  # dB between loud and quiet frames; steadier sound is not speech
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d+")  # speaker-chapter-utterance
 
 
 def find_voices(folder: Path) -> dict[str, list[Path]]:
     """Each speaker's files, from LibriSpeech's layout or from a file or sub-folder for each speaker."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: not a folder of speech")
     voices = defaultdict(list)
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-            if match := LIBRISPEECH_NAME.fullmatch(path.stem):
-                voices[match[1]].append(path)
-            else:
-                voices[path.stem if path.parent == folder else path.relative_to(folder).parts[0]].append(path)
+    for path in find_audio(folder):
+        if match := LIBRISPEECH_NAME.fullmatch(path.stem):
+            voices[match[1]].append(path)
+        else:
+            voices[path.stem if path.parent == folder else path.relative_to(folder).parts[0]].append(path)
     return dict(voices)
 
 
@@ -66,11 +63,12 @@ class Voice:
 def speech_frames(frames: Floats) -> Bools:
     """Which frames of clean speech are not silence: (frames, FRAME) -> (frames,).
 
-    The threshold lies 10 dB over the floor, but between 25 and 40 dB under the loud frames.
+    The threshold lies 6 to 10 dB over the floor, and at most 40 dB under the loud frames.
     """
     decibels = 10 * np.log10(frames.var(axis=1) + 1e-12)
     floor, loud = np.percentile(decibels, [5, 95])
-    speech = decibels > max(np.clip(floor + 10, loud - 40, loud - 25), -80)
+    threshold = max(np.clip(loud - 25, floor + 6, floor + 10), loud - 40, -80)
+    speech = (decibels > threshold) & (loud - floor > LEAST_RANGE)
     for start, stop in runs(speech):
         speech[start:stop] = stop - start > 2  # clicks are not speech
     return speech
@@ -98,11 +96,10 @@ def _endless_speech(paths: Sequence[Path], start: float) -> Iterator[tuple[Float
 
 
 def _decode(path: Path, share: float) -> Iterator[Floats]:
-    """A file's first channel at 16 kHz in chunks, from `share` of the way through."""
-    try:
-        with soundfile.SoundFile(path) as file:
-            file.seek(int(share * file.frames))
-            for block in file.blocks(CHUNK * file.samplerate, dtype="float32", always_2d=True):
-                yield soxr.resample(block[:, 0], file.samplerate, RATE)
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: {error.error_string}") from error
+    """A file's channels mixed, in even chunks, from `share` of the way through."""
+    if (seconds := duration(path)) is None:
+        yield read_audio(path).mean(axis=0)
+        return
+    first = share * max(seconds - CHUNK, 0)
+    for start, end in pairwise(np.linspace(first, seconds, max(int(seconds - first) // CHUNK, 1) + 1)):
+        yield read_audio(path, start, end).mean(axis=0)

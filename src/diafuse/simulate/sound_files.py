@@ -1,0 +1,61 @@
+"""Reading speech and responses as they are, with no change of level, and encoding what was simulated."""
+
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+
+from diafuse.audio.container import MAX_SECONDS, open_media
+from diafuse.audio.decode import MEDIA_SUFFIXES, decode_file
+from diafuse.audio.track import Scratch
+from diafuse.errors import InputError
+from diafuse.files import atomic_write
+from diafuse.simulate import mixing
+from diafuse.units import RATE, Floats
+
+# By suffix: the container, the codec and the options of each.
+ENCODINGS = {
+    ".flac": ("flac", {}, "flac", {}),
+    ".wav": ("wav", {"rf64": "auto"}, "pcm_s16le", {}),
+    ".opus": ("ogg", {}, "libopus", {"b": "16000", "compression_level": "0"}),  # as on a poor connection
+}
+
+
+def find_audio(folder: Path) -> list[Path]:
+    """Every audio file in a folder and below it, in order."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in MEDIA_SUFFIXES)
+
+
+def duration(path: Path) -> float | None:
+    """Seconds, if the file states them."""
+    with open_media(str(path)) as media:
+        return media.promised
+
+
+def read_audio(path: Path, start: float = 0.0, end: float = MAX_SECONDS) -> Floats:
+    """The audio between two times, at 16 kHz -> (channels, samples)."""
+    with open_media(str(path)) as media, closing(Scratch()) as scratch:
+        decoded = decode_file(media, start, end, scratch, 1, lambda done: None)
+        return np.array([track.read(0, decoded.samples) for track in decoded.tracks])
+
+
+def write_audio(path: Path, audio: Floats) -> None:
+    """Write (channels, samples) within ±1, from 16-bit samples."""
+    container, options, codec, codec_options = ENCODINGS[path.suffix]
+    layout = f"{len(audio)} channels" if len(audio) > 8 else f"{len(audio)}c"
+    with (
+        atomic_write(path) as draft,
+        draft.open("wb") as file,
+        av.open(file, "w", container, options) as output,
+    ):
+        stream = output.add_stream(codec, RATE, codec_options, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        for start, block in mixing.blocks(audio):
+            samples = np.rint(block * 2**15).astype(np.int16).T.reshape(1, -1)
+            frame = av.AudioFrame.from_ndarray(samples, "s16", layout)
+            frame.sample_rate, frame.pts = RATE, start
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))

@@ -56,8 +56,10 @@ FILES = {
     "one-cue.srt": "1\n00:00:00,000 --> 00:00:04,000\nShall we start?\nYes, please.",
     "windows.SRT": "\ufeff1\r\n00:00:00,000 --> 00:00:02,000 X1:0\r\n{\\an8}<i>Shall we</i>\r\n\r\nstart?\r\n"
     "2\r\n0:00:02.2-->0:00:04\r\n[SPEAKER_07]: Yes, please.\r\n\r\n\r\n",
-    "named.vtt": "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue {}\n\nfirst\n00:00.000 --> 00:02.000 line:0\n"
-    "<v.loud Bo>Shall <00:00.800><c>we</c> start&#63;\n\nNOTE not said\n\nid\n00:02.200 --> 00:04.000\nYes, please.",
+    "named.vtt": "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue {}\n\n"
+    "first\n00:00.000 --> 00:02.000 line:0\n"
+    "<v.loud Bo>Shall <00:00.800><c>we</c> start&#63;\n\nNOTE not said\n\n"
+    "id\n00:02.200 --> 00:04.000\nYes, please.",
 }
 
 

@@ -27,8 +27,7 @@ let stopAt = Infinity;
 function show(time, jumped) {
   position = time;
   timeline.moveTo(time, jumped);
-  const text = `${clock(time)} / ${clock(end)}`;
-  if (byId("clock").textContent !== text) byId("clock").textContent = text;
+  if (byId("clock").textContent !== clock(time)) byId("clock").textContent = clock(time);
   if (jumped || audio.paused) Object.assign(byId("timeline"), { ariaValueNow: time, ariaValueText: clock(time) });
 }
 
@@ -43,7 +42,8 @@ function play() {
   if (audio.src) audio.play().catch(() => {}); // interrupted by a pause; real faults raise an error event
 }
 
-function hear(span, line) {
+// Play a turn or a line to its end. A turn marks its own speaker's line, though another may be going on.
+function hear(span, line = lineOf(span)) {
   seek(span.start, line);
   stopAt = span.end;
   play();
@@ -60,7 +60,7 @@ function follow() {
   if (audio.paused) return;
   const time = audioStart + audio.currentTime;
   if (time >= stopAt) audio.pause();
-  else if (time >= lines[marked]?.end || stopAt === Infinity) markLine(lineAt(time), false);
+  else if (stopAt === Infinity || time >= lines[marked]?.end) markLine(lineAt(time), false);
   show(time, false);
 }
 
@@ -107,7 +107,13 @@ let marked = -1;
 // The latest line that has begun; or an earlier, longer one that is still going on after it.
 function lineAt(time) {
   const latest = firstWhere(lines, (line) => line.start > time + SLACK) - 1;
-  return [latest, latest - 1, latest - 2].find((index) => lines[index]?.end > time) ?? Math.max(latest, marked === -1 ? -1 : 0);
+  return [latest, latest - 1, latest - 2].find((index) => lines[index]?.end > time) ?? latest;
+}
+
+function lineOf(turn) {
+  const isOwn = (line) => line.end > turn.start && line.start < turn.end && versions.at(-1).get(line.speaker) === turn.speaker;
+  const index = lines.findIndex(isOwn);
+  return index < 0 ? undefined : index;
 }
 
 function markLine(index, jumped) {
@@ -165,6 +171,11 @@ function speakerControls(speaker) {
     else rename(current(), name);
   };
   const merge = element("select", { onchange: () => mergeInto(merge.value) });
+  merge.onkeydown = (event) => {
+    if (!event.key.startsWith("Arrow") || !merge.showPicker) return;
+    event.preventDefault(); // on a closed list an arrow key would choose, and so merge, at once
+    merge.showPicker();
+  };
   const listen = element("button", { disabled: audioStart === null }, "Hear");
   const meter = element("div", { className: "meter" });
   const time = element("span", { className: "number quiet" });

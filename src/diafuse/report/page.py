@@ -72,22 +72,23 @@ def _decisions(result: Result) -> Iterable[str]:
     """What the run did, as pieces of HTML."""
     if result.method:
         voice_model = "with" if result.voice_model else "without"
-        summary = f"Method {result.method}, {voice_model} a voice model. Weighting: {result.weighting}."
+        summary = f"Method {result.method}, {voice_model} a voice model."
+        summary += f" Weighting: {result.weighting}." if result.weighting else ""
         yield f'<p class="quiet">{escape(summary)}</p>'
     if result.weights:
-        rows = [
+        weights = [
             (escape(stream), f'<meter value="{weight:.3f}"></meter>', f"{weight:.2f}")
             for stream, weight in result.weights.items()
         ]
-        yield _table(("Stream", "Weight", ""), rows)
+        yield _table(("Stream", "Weight", ""), weights)
     if result.sources:
         rows = [
             (escape(s.path or "(no file)"), _used(result, i), f"{s.offset:.3f} s", f"{s.drift_ppm:.0f} ppm")
             for i, s in enumerate(result.sources)
         ]
-        yield _table(("Recording", "Channels used", "Offset", "Drift"), rows)
+        yield _table(("Recording", "Channels", "Offset", "Drift"), rows)
     dropped = [
-        f"{result.sources[c.source].path or 'The recording'}, channel {c.index + 1}, was left out: {c.dropped}"
+        f"{result.sources[c.source].path or 'The recording'}, channel {c.index + 1}: left out ({c.dropped})"
         for c in result.channels
         if c.dropped
     ]
@@ -97,7 +98,7 @@ def _decisions(result: Result) -> Iterable[str]:
 
 def _used(result: Result, source: int) -> str:
     used = [not channel.dropped for channel in result.channels if channel.source == source]
-    return f"{sum(used)} of {len(used)}"
+    return f"{sum(used)} of {len(used)} used" if used else "joined on"
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from diafuse.units import RATE, to_samples
 BIT_RATE = 24_000  # 11 MB an hour
 CODEC_DELAY = 1105  # samples that LAME and a decoder put before the first
 BLOCK = 10 * RATE  # samples
+EXCERPTS = 64  # of a second each, from which the level is set
+PEAK = 0.5  # of full scale, for all but a thousandth of the samples
 
 
 def soundtrack(result: Result, audio: PageAudio) -> bytes:
@@ -44,34 +47,45 @@ def _reopen(result: Result, found: dict[int, Path]) -> Recording:
     chosen = sorted(found)
     paths, sources = [found[index] for index in chosen], [result.sources[index] for index in chosen]
     complete = len(sources) == len(result.sources)
-    join = complete and len(sources) > 1 and {channel.source for channel in result.channels} == {0}
     own = [channel for channel in result.channels if channel.source in found]
-    channels = [number for number, channel in enumerate(own, 1) if not channel.dropped] or None
+    listed = {channel.source for channel in own}  # of joined parts, only the first has its channels listed
+    join = complete and len(sources) > 1 and listed == {0}
+    used = [number for number, channel in enumerate(own, 1) if not channel.dropped]
+    channels = used if used and (join or listed == set(found)) else None
+    offsets = [source.offset for source in sources]
+    early = max(-min(offsets), 0.0)  # not 0 where the result follows the clock of a file that began later
 
-    offsets: list[float] | None = [source.offset for source in sources]
-    clock = None
-    if any(source.offset < 0 for source in sources):  # the result follows a file that began later
-        clock = next((path for path, source in zip(paths, sources, strict=True) if not source.offset), None)
-    # A result keeps only a summary of drifting clocks; aligning again finds the same map as before.
+    # A result keeps only a summary of drifting clocks, but aligning again finds the same map as before.
     if join or offsets == [0] or (complete and any(source.drift_ppm for source in sources)):
-        offsets = None
-    return open_recording(
-        paths, channels=channels, start=result.start, end=result.end, offsets=offsets, clock=clock, join=join
+        clock = paths[offsets.index(0)] if early and 0 in offsets else None
+        return open_recording(
+            paths, channels=channels, start=result.start, end=result.end, clock=clock, join=join
+        )
+    offsets = [offset + early for offset in offsets]
+    recording = open_recording(
+        paths, channels=channels, start=result.start + early, end=result.end + early, offsets=offsets
     )
+    return replace(recording, start=recording.start - early)
 
 
 def _encode(recording: Recording, first: int) -> bytes:
     """The recording from sample `first` on."""
-    mp3 = io.BytesIO()
+    mp3, gain = io.BytesIO(), _gain(recording)
     with av.open(mp3, "w", format="mp3", options={"write_xing": "0", "id3v2_version": "0"}) as container:
         stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono")
         stream.bit_rate = BIT_RATE
         for start in range(first + CODEC_DELAY, recording.samples, BLOCK):
             block = recording.read(start, min(start + BLOCK, recording.samples))
-            # The channels share a level and add up in power; tanh rounds off the peaks that would clip.
-            mix = np.tanh(block.sum(axis=0, keepdims=True) * np.float32(len(block) ** -0.5))
+            mix = np.tanh(block.sum(axis=0, keepdims=True) * gain)  # rounds off a peak that would clip
             frame = av.AudioFrame.from_ndarray(mix, format="fltp", layout="mono")
             frame.sample_rate = RATE
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return mp3.getvalue()
+
+
+def _gain(recording: Recording) -> float:
+    """What turns the sum of the channels down to `PEAK`: much for an array, little for isolated tracks."""
+    starts = np.linspace(0, recording.samples, EXCERPTS, endpoint=False, dtype=int)
+    sums = [recording.read(start, start + RATE).sum(axis=0) for start in starts]
+    return PEAK / max(float(np.quantile(np.abs(sums), 0.999)), PEAK)

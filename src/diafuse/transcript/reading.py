@@ -20,7 +20,7 @@ _TIMING = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"\W*\d+:\d+.*(?:->|\u2192|[\u2013\u2014]>)")
 _VTT_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:[.\s][^<>]*)?>|<[\d:.]+>")
 _SRT_TAG = re.compile(r"</?(?:[ibu]|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
-_OLD_SPEAKER = re.compile(r"^\[[^][]+\]: ")  # as WhisperX and diafuse write it
+_OLD_SPEAKER = re.compile(r"^\[[^][]+\]:\s")  # as WhisperX and diafuse write it
 
 
 class _Word(Struct):

@@ -1,29 +1,24 @@
 """Filter-and-sum beamforming in BeamformIt's manner: many microphones in, one clearer channel out."""
 
-from __future__ import annotations
-
 import wave
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from diafuse.audio.recording import Recording
 from diafuse.files import AnyPath, atomic_write
 from diafuse.options import Progress, no_progress
 from diafuse.spatial.delays import MAX_LAG
 from diafuse.spatial.steering import BLOCK, SCROLL, WINDOW, Steering
 from diafuse.units import RATE, Complexes, Floats
 
-if TYPE_CHECKING:
-    from diafuse.audio.recording import Recording
-
 FFT_SIZE = 8192  # the next power of two above WINDOW
 FRACTIONS = 32  # steps into which a delay of one sample is divided
 MARGIN = MAX_LAG + 1  # samples read beyond a block, for the longest delay
-LOWEST_BIN = 64  # 125 Hz; offsets and mains hum below it say nothing of a channel's worth
+LOWEST_BIN = 64  # 125 Hz; the rumble below it says nothing of a channel's worth
 CHANCE = 0.02  # the correlation of unrelated channels; none counts for less, so chance eliminates nobody
 ADAPTATION = 0.05  # how far the weights move towards each frame's shares
 BAD_RATIO = 10  # a channel with this many times less than an even share is left out of the frame
@@ -56,7 +51,8 @@ def beamform(recording: Recording, steering: Steering, progress: Progress = no_p
 def align(audio: Floats, delays: Floats) -> Complexes:
     """The spectra of triangular windows, each channel moved earlier by its delay.
 
-    (channels, samples) that begin MARGIN before the first frame, (frames, channels) -> (frames, channels, bins).
+    The audio begins MARGIN before the first frame.
+    (channels, samples), (frames, channels) -> (frames, channels, bins).
     """
     whole, fraction = np.divmod(np.rint(delays * FRACTIONS).astype(int), FRACTIONS)
     starts = MARGIN + SCROLL * np.arange(len(delays))[:, None] + whole
@@ -68,7 +64,10 @@ def align(audio: Floats, delays: Floats) -> Complexes:
 
 
 def shares(spectra: Complexes) -> Floats:
-    """Each aligned channel's part in the correlation of all pairs: (frames, channels, bins) -> (frames, channels)."""
+    """Each aligned channel's part in the correlation of all pairs.
+
+    (frames, channels, bins) -> (frames, channels).
+    """
     parts = spectra[:, :, LOWEST_BIN:].view(np.float32)
     products = (parts @ parts.swapaxes(1, 2)).astype(float)
     norms = np.sqrt(products.diagonal(axis1=1, axis2=2)) + np.finfo(np.float32).tiny

@@ -41,7 +41,7 @@ def correlate(cross: Complexes, max_lag: int = MAX_LAG, oversampling: int = OVER
 
 
 def tallest(correlation: Floats, count: int, apart: int) -> Ints:
-    """Where the tallest local maxima are, more than `apart` lags from each other: (..., lags) -> (..., count).
+    """Where the tallest local maxima are, more than `apart` lags apart: (..., lags) -> (..., count).
 
     If there are too few, the tallest is repeated. If there are none, the middle stands in.
     """

@@ -1,29 +1,22 @@
 """Where to point a beamformer, four times a second (Anguera, Wooters and Hernando 2007; BeamformIt)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from diafuse.audio.recording import Recording
 from diafuse.fusion.viterbi import viterbi
 from diafuse.options import Progress, no_progress
 from diafuse.parallel import parallel_map
 from diafuse.spatial.delays import NO_PEAK, SIDE_LOBE, correlate, gcc_phat, phases, tallest
 from diafuse.units import RATE, Bools, Floats, Ints
 
-if TYPE_CHECKING:
-    from diafuse.audio.recording import Recording
-
 SCROLL = 4000  # samples from one frame to the next: 250 ms
 WINDOW = 2 * SCROLL
 BLOCK = 4  # frames worked on at once, so that they stay in the processor's cache
-LEVEL = 0.05  # RMS: -26 dB of full scale, the usual level for speech
-LEVEL_BLOCK = 20 * RATE  # samples read at once to measure it
 CEILING = 0.9  # of full scale; the rest is room for peaks between samples
-SILENCE = 1e-8  # RMS; below the last bit of 24-bit audio
+PEAK_BLOCK = 20 * RATE  # samples read at once in looking for the highest
 CANDIDATES = 4  # correlation peaks kept for each channel and frame
 NOISE_PERCENTILE = 10  # this share of frames is taken to hold no speech
 CONTINUITY = 25  # the weight of a jump in delay against the heights of the peaks
@@ -37,9 +30,7 @@ class Steering:
     """Each channel's delay in each frame. Frame i covers WINDOW samples from sample i * SCROLL."""
 
     reference: int  # the channel that the delays are measured against
-    gains: (
-        Floats  # (channels,); they match the levels, and are negative for a microphone of the other polarity
-    )
+    gains: Floats  # (channels,); low enough that the sum cannot clip, and negative to mend polarity
     delays: Floats  # (frames, channels), in samples; positive where the channel hears the sound later
     heights: Floats  # (frames, channels), of the chosen GCC-PHAT peaks
     noisy: Bools  # (frames,); too little correlation to learn anything from
@@ -48,7 +39,7 @@ class Steering:
 def steer(recording: Recording, threads: int | None = None, progress: Progress = no_progress) -> Steering:
     """Choose a reference channel, and follow every channel's delay against it."""
     frames = -(-recording.samples // SCROLL)
-    gains = match_levels(recording)
+    gains = np.full(recording.channel_count, _headroom(recording), np.float32)
     if len(gains) < 2 or not frames:
         ones = np.ones((frames, len(gains)), np.float32)
         return Steering(0, gains, 0 * ones, ones, np.zeros(frames, bool))
@@ -70,18 +61,6 @@ def steer(recording: Recording, threads: int | None = None, progress: Progress =
     return Steering(
         reference, gains, np.insert(delays, reference, 0, 1), np.insert(heights, reference, 1, 1), noisy
     )
-
-
-def match_levels(recording: Recording) -> Floats:
-    """Gains that bring every channel to one RMS level, as high as LEVEL but never so high that one clips."""
-    energy, peak = np.zeros((2, recording.channel_count))
-    for start in range(0, recording.samples, LEVEL_BLOCK):
-        audio = recording.read(start, min(start + LEVEL_BLOCK, recording.samples))
-        energy += np.vecdot(audio, audio) - np.square(audio.sum(axis=1)) / audio.shape[1]
-        peak = np.maximum(peak, np.abs(audio).max(axis=1))
-    rms = np.sqrt(energy.clip(0) / max(recording.samples, 1))
-    gains = np.divide(LEVEL, rms, out=np.zeros_like(rms), where=rms > SILENCE)
-    return (gains / max((gains * peak).max(initial=0) / CEILING, 1)).astype(np.float32)
 
 
 def choose_reference(recording: Recording) -> int:
@@ -115,11 +94,13 @@ def hold_through_noise(delays: Floats, heights: Floats) -> tuple[Floats, Floats,
 
 
 def select(delays: Floats, heights: Floats) -> tuple[Floats, Floats]:
-    """Choose among the candidates in two Viterbi passes: (frames, channels, candidates) -> (frames, channels).
+    """Choose among the candidates in two Viterbi passes, and return the delays and heights.
 
     The first finds each channel's best two paths. The second chooses between them for all channels together,
     measuring every jump against the largest in any channel. Its score is a sum over channels, so decoding
     them side by side finds the best of all 2 ** channels combinations.
+
+    (frames, channels, candidates) -> (frames, channels).
     """
     emissions = np.log10(heights)  # dividing by a frame's sum of peaks, as BeamformIt does, changes no path
     moves = transitions(delays, shared=False)
@@ -141,6 +122,12 @@ def transitions(delays: Floats, *, shared: bool) -> Floats:
     jumps = np.abs(delays[:-1, :, :, None] - delays[1:, :, None, :])
     largest = jumps.max(axis=(1, 2, 3) if shared else (2, 3), keepdims=True)
     return CONTINUITY * np.log10((largest + 1 - jumps) / (largest + 2))
+
+
+def _headroom(recording: Recording) -> float:
+    """The gain, 1 at most, that keeps every sample under CEILING."""
+    blocks = (recording.read(start, start + PEAK_BLOCK) for start in range(0, recording.samples, PEAK_BLOCK))
+    return CEILING / max([CEILING, *(float(max(block.max(), -block.min())) for block in blocks)])
 
 
 def _signs(recording: Recording, reference: int) -> Floats:

@@ -1,0 +1,50 @@
+"""Minimum-variance fusion of BIC distances.
+
+T. J. Park and P. Georgiou, "Multistream diarization fusion using the minimum variance Bayesian information
+criterion", ICASSP 2018.
+"""
+
+import numpy as np
+
+from diafuse.audio.recording import Recording
+from diafuse.errors import InputError
+from diafuse.fusion.bic import BicClusters, changes
+from diafuse.fusion.clustering import agglomerate
+from diafuse.methods.outcome import Outcome
+from diafuse.methods.published.extraction import Speech, choose_streams, extract
+from diafuse.methods.published.weighing import Weighing, weighing
+from diafuse.options import Options, Progress, no_progress
+
+STREAMS = ("level", "mfcc")
+CEPSTRA = 13
+
+
+def run(recording: Recording, options: Options, progress: Progress = no_progress) -> Outcome:
+    """Diarize as the poster does."""
+    if options.weighting == "entropy":
+        raise InputError("the entropy weighting needs models of frames, which only the icsi method has")
+    speech = listen(recording, options, progress)
+    return cluster(speech, weighing(options.weighting or "mvbic", speech.names), options, progress)
+
+
+def listen(recording: Recording, options: Options, progress: Progress = no_progress) -> Speech:
+    """Remove what is not speech, and keep each channel's RMS level and the MFCC of their mix."""
+    return extract(
+        recording, choose_streams(options, STREAMS), options, progress, cepstra=CEPSTRA, beamformed=False
+    )
+
+
+def cluster(speech: Speech, weights: Weighing, options: Options, progress: Progress = no_progress) -> Outcome:
+    """Cut at pauses and KL changes, weigh by all pairs' BIC (eq. 5), merge on the sum (eq. 2)."""
+    if not (frames := len(speech.frames)) or weights.rule is None:
+        return weights.report(speech, speech.frames)
+    cutters = [speech.framewise[name] for name in speech.names if name not in speech.spanwise]
+    edges = np.union1d(np.append(speech.starts, frames), changes(cutters or [speech.framewise["mfcc"]]))
+    middles = (edges[:-1] + edges[1:] + 1) // 2  # a stream's scale is found from the halves of segments
+    streams = speech.streams(np.append(edges, middles))
+    progress("clustering", 0.0)
+    clusters = BicClusters(streams, edges, weights.rule, options.fewest)
+    agglomerate(clusters, options.fewest, options.most)
+    labels = clusters.finish()
+    progress("clustering", 1.0)
+    return weights.report(speech, labels, [clusters.weights])

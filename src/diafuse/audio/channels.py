@@ -1,0 +1,112 @@
+"""Which channels are microphones of their own, and how loud each is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from diafuse.audio.track import FRAME, Track
+from diafuse.units import Bools, Floats, Ints
+
+BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
+LIVELY_DB = 2.0  # above its floor; a channel that never gets there holds hiss or a tone
+SILENT_DB = -80.0  # below the loudest channel
+COPY_DB = -25.0  # what is left of a channel once another, or a mix of others, is taken out
+MIX_GAP_DB = 12.0  # by which a mix stands out; in a dense array every microphone is much like its neighbours
+MOST_MIXES = 4
+EXCERPTS = 32
+LOUD_POWER = 0.01  # of a channel's loudest frames, after its gain
+
+
+def blocks(track: Track) -> Floats:
+    """Power by the quarter of a second: (blocks,)."""
+    return track.power[: len(track.power) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(axis=1)
+
+
+def gain(track: Track) -> float:
+    """What brings a channel's loudest hundredth to -20 dB."""
+    power = track.power[track.power > 0]
+    return float(np.sqrt(LOUD_POWER / np.percentile(power, 99))) if len(power) else 1.0
+
+
+def activity(track: Track) -> Bools:
+    """Where a channel is well above its floor and not far below its loudest: (blocks,)."""
+    power = blocks(track)
+    if not power.any():
+        return power > 0
+    floor, loud = np.percentile(power, 5), np.percentile(power[power > 0], 98)
+    return power > max(2 * floor, np.sqrt(floor * loud) / 2, loud * 10**-2.5)
+
+
+def dead(tracks: Sequence[Track]) -> list[str | None]:
+    """For each channel, why it can hold no speech, or None."""
+    peaks = [float(track.power.max(initial=0)) for track in tracks]
+    return [
+        "silent" if peak <= max(peaks) * 10 ** (SILENT_DB / 10) else _steady(track)
+        for track, peak in zip(tracks, peaks, strict=True)
+    ]
+
+
+def copies(tracks: Sequence[Track]) -> dict[int, tuple[int, bool] | None]:
+    """The channels that add nothing: each with the earlier one it repeats and whether inverted, or None for a mix."""
+    if len(tracks) < 2 or len(tracks[0].power) < BLOCK:
+        return {}
+    correlation = _correlation(tracks)
+    found: dict[int, tuple[int, bool] | None] = {}
+    kept: list[int] = []
+    for channel, row in enumerate(correlation):
+        twins = [other for other in kept if 1 - row[other] ** 2 < 10 ** (COPY_DB / 10)]
+        if twins:
+            found[channel] = twins[0], bool(row[twins[0]] < 0)
+        else:
+            kept.append(channel)
+    # Of channels that depend on each other, the mix is the one that the rest predict best.
+    suspects, residuals = [], []
+    while len(suspects) <= MOST_MIXES:
+        loaded = correlation[np.ix_(kept, kept)] + 1e-7 * np.eye(len(kept))
+        unexplained = -10 * np.log10(np.diag(np.linalg.inv(loaded)))
+        residuals.append(unexplained.min())
+        if residuals[-1] > COPY_DB:
+            break
+        suspects.append(kept.pop(int(unexplained.argmin())))
+    gaps = np.flatnonzero(np.diff(residuals) > MIX_GAP_DB)
+    return found | dict.fromkeys(suspects[: gaps[-1] + 1] if len(gaps) else [])
+
+
+def spread(chosen: Ints, most: int) -> Ints:
+    """At most that many of the values, evenly spaced."""
+    return chosen[np.linspace(0, len(chosen) - 1, min(most, len(chosen))).astype(int)]
+
+
+def _steady(track: Track) -> str | None:
+    sounding = track.power[track.power > 0]
+    power = sounding[: len(sounding) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(axis=1)
+    if len(power) < 8:  # too short to tell
+        return None
+    # One block may hold a click, and the first and the last a fade.
+    floor = np.percentile(power[1:-1], 5)
+    if np.count_nonzero(power[1:-1] > floor * 10 ** (LIVELY_DB / 10)) > 1:
+        return None
+    middle = int(np.flatnonzero(track.power)[len(sounding) // 2]) * FRAME
+    audio = track.read(middle - 4096, middle + 4096)
+    spectrum = np.sort(np.abs(np.fft.rfft((audio - audio.mean()) * np.hanning(len(audio)))) ** 2)
+    return "steady tone" if spectrum[-16:].sum() > 0.8 * spectrum.sum() else "steady noise"
+
+
+def _correlation(tracks: Sequence[Track]) -> Floats:
+    """Between channels at no lag, over loud excerpts and those where each channel most stands out: (n, n).
+
+    The samples are differenced first: at low frequencies, microphones close together are near copies.
+    """
+    gains = np.array([gain(track) for track in tracks])
+    power = np.stack([blocks(track) for track in tracks]) * gains[:, None] ** 2
+    mean = power.mean(axis=0)
+    loud = [
+        part[mean[part].argmax()] for part in np.array_split(np.arange(len(mean)), min(EXCERPTS, len(mean)))
+    ]
+    total = np.zeros((len(tracks), len(tracks)))
+    for block in np.union1d(loud, (power - mean).argmax(axis=1)).tolist():
+        span = block * BLOCK * FRAME, (block + 1) * BLOCK * FRAME
+        audio = np.diff([track.read(*span, g) for track, g in zip(tracks, gains, strict=True)]).astype(float)
+        total += audio @ audio.T / (mean[block] + LOUD_POWER / 100)
+    scale = np.sqrt(np.diag(total)) + 1e-30
+    return total / np.outer(scale, scale)

@@ -1,0 +1,154 @@
+"""Opening one local file with FFmpeg, and nothing else: no URL, no playlist's entries."""
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import av
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+
+from diafuse.audio.track import scratch_error
+from diafuse.errors import InputError
+
+STDIN = "-"
+MAX_CHANNELS = 64
+MAX_SECONDS = 24 * 3600
+RATES = range(4_000, 768_001)  # Hz
+REFERRING_FORMATS = {"concat", "dash", "hls", "imf", "lavfi", "mlv", "rtp", "rtsp", "sap", "sdp", "vobsub"}
+UNSET_SIZES = {0, 0x7FFFFFFF, 0x7FFFF000, 0x80000000, 0xFFFFFFFF}  # what WAV writers leave until they finish
+WAV_PACKET_BYTES = 1 << 18  # large packets keep Python out of the way
+LATE_START_SECONDS = 10.0
+ZERO_BASED_FORMATS = {"flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"}
+
+
+@dataclass(frozen=True)
+class Media:
+    """An open file that has audio within the limits."""
+
+    label: str  # how messages name it
+    container: InputContainer
+    streams: tuple[AudioStream, ...]
+    origin: float  # the timestamp, in seconds, at which a player's clock shows 0
+    promised: float | None  # seconds of audio, where the header gives a length to be trusted
+
+
+@contextmanager
+def open_media(path: str) -> Iterator[Media]:
+    """Open a file, a named pipe or, for "-", standard input. The content decides the format, not the name."""
+    label = "standard input" if path == STDIN else path
+    with ExitStack() as stack:
+        file = _open_file(path, label, stack)
+        if not (size := os.fstat(file.fileno()).st_size):
+            raise InputError(f"{label}: the file is empty")
+        wav_seconds, unfinished = _wav_length(file, size)
+        file.seek(0)
+        options = {
+            "fd": str(file.fileno()),
+            "protocol_whitelist": "fd",
+            "format_whitelist": ",".join(av.formats_available - REFERRING_FORMATS),
+            "max_size": str(WAV_PACKET_BYTES),
+            "ignore_length": str(int(unfinished)),
+        }
+        try:
+            container = stack.enter_context(
+                av.open("fd:", container_options=options, metadata_errors="replace")
+            )
+        except av.FFmpegError:
+            raise InputError(f"{label}: not audio or video, or too damaged to open") from None
+        streams = tuple(s for s in container.streams.audio if s.codec_context and s.codec_context.channels)
+        if not streams:
+            problem = "its audio cannot be decoded" if container.streams.audio else "has no audio stream"
+            raise InputError(f"{label}: {problem}")
+        promised = wav_seconds or _promised(container, streams)
+        for stream in streams:
+            check_limits(label, sum(s.codec_context.channels for s in streams), stream.rate, promised or 0)
+        yield Media(label, container, streams, _origin(container), promised)
+
+
+def check_limits(label: str, channels: int, rate: int, seconds: float) -> None:
+    """Refuse audio beyond the limits, whether it is real or a header's invention."""
+    if channels > MAX_CHANNELS:
+        raise InputError(f"{label}: {channels} channels; the limit is {MAX_CHANNELS}")
+    if not RATES[0] <= rate <= RATES[-1]:
+        raise InputError(f"{label}: a sample rate of {rate} Hz; it must be from {RATES[0]} to {RATES[-1]}")
+    if seconds > MAX_SECONDS:
+        raise InputError(
+            f"{label}: a length of {seconds / 3600:.1f} hours; the limit is {MAX_SECONDS // 3600}"
+        )
+
+
+def _open_file(path: str, label: str, stack: ExitStack) -> IO[bytes]:
+    """A file that can be sought in, which many containers need: a pipe is copied to a nameless one."""
+    if path == STDIN:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError(f"{label}: nothing is piped in")
+        pipe: IO[bytes] = sys.stdin.buffer
+    else:
+        try:
+            mode = Path(path).stat().st_mode
+            if not stat.S_ISREG(mode) and not stat.S_ISFIFO(mode):
+                raise InputError(f"{label}: is a {'folder' if stat.S_ISDIR(mode) else 'device'}, not a file")
+            pipe = stack.enter_context(Path(path).open("rb", buffering=0))  # noqa: SIM115
+        except OSError as error:
+            hint = "; only local files are read" if ":/" in path[2:] else ""
+            raise InputError(f"{label}: {error.strerror}{hint}") from None
+        if stat.S_ISREG(mode):
+            return pipe
+    try:
+        copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+        with open(copy.fileno(), "wb", closefd=False) as writer:
+            shutil.copyfileobj(pipe, writer)
+    except OSError as error:
+        raise scratch_error(error) from None
+    return copy
+
+
+def _wav_length(file: IO[bytes], size: int) -> tuple[float | None, bool]:
+    """The seconds that a WAV header promises, and whether the samples run on past what it says.
+
+    FFmpeg tells neither: it shortens the duration to fit the file, and stops where a stale header ends.
+    """
+    file.seek(0)
+    head, at, bytes_a_second = file.read(1 << 17), 12, 0
+    if head[:4] not in (b"RIFF", b"RF64") or head[8:12] != b"WAVE":
+        return None, False
+
+    def number(start: int, width: int = 4) -> int:
+        return int.from_bytes(head[start : start + width], "little")
+
+    while at < len(head) and head[at : at + 4] != b"data":
+        if head[at : at + 4] == b"fmt ":
+            bytes_a_second = number(at + 16)
+        at += 8 + number(at + 4) + number(at + 4) % 2
+    if at >= len(head) or not bytes_a_second:
+        return None, False
+    length = number(28, 8) if head[:4] == b"RF64" else number(at + 4)
+    if at + 8 + length > size:
+        return (None, True) if length in UNSET_SIZES else (length / bytes_a_second, False)
+    file.seek(at + 8 + length)
+    after = file.read(9).removeprefix(b"\0")[:8]  # chunks are padded to an even length
+    named = all(32 <= byte < 127 for byte in after[:4]) and int.from_bytes(after[4:], "little") < size
+    return None, len(after) == 8 and not named and not after.startswith((b"ID3", b"TAG"))
+
+
+def _promised(container: InputContainer, streams: tuple[AudioStream, ...]) -> float | None:
+    if container.format.name in ("aac", "ac3", "wav"):  # guessed from the file's size
+        return None
+    lengths = [float(s.duration * s.time_base) for s in streams if s.duration and s.time_base]
+    if lengths:
+        return max(lengths)
+    return container.duration / av.time_base if container.duration else None
+
+
+def _origin(container: InputContainer) -> float:
+    """Players start the clock at the first packet, unless the format counts from 0 and its start is missing."""
+    first = (container.start_time or 0) / av.time_base
+    return 0.0 if container.format.name in ZERO_BASED_FORMATS and first < LATE_START_SECONDS else first

@@ -1,0 +1,87 @@
+"""DC offsets and mains hum."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from diafuse.audio.channels import gain, spread
+from diafuse.audio.track import FRAME, TILE, Track
+from diafuse.units import RATE, Floats
+
+EXCERPTS = 12  # of a second each
+MAINS_HZ = (50, 60)
+HIGHEST_HZ = 2000
+PROMINENCE = 10.0  # a line's power over that of the bins around it
+AUDIBLE_POWER = 1e-6  # after the gain: 40 dB below loud speech
+NOTCH_HZ = 2.0  # half the width of the fundamental's notch
+WANDER = 0.001  # of the mains frequency, so that higher notches are wider
+MARGIN = RATE // 2  # samples; the notches ring for about this long
+
+
+def excerpts(track: Track) -> Floats:
+    """Seconds spread over a channel, wherever it was on: (excerpts, RATE)."""
+    frames = -(-RATE // FRAME)
+    on = (track.power[: len(track.power) // frames * frames].reshape(-1, frames) > 0).all(axis=1)
+    starts = spread(np.flatnonzero(on), EXCERPTS) * frames * FRAME
+    return np.array([track.read(start, start + RATE) for start in starts.tolist()]).reshape(-1, RATE)
+
+
+def offset(track: Track, audio: Floats) -> float:
+    """A channel's DC offset from its `excerpts`, or 0 if there is none to speak of."""
+    if not len(audio):
+        sounding = np.flatnonzero(track.power)
+        first = int(sounding[0]) * FRAME if len(sounding) else 0
+        audio = track.read(first, min(first + RATE, track.samples))[None]
+    if not audio.size:
+        return 0.0
+    window = np.hanning(audio.shape[1] + 2)[1:-1]
+    level = float(np.median(audio @ window / window.sum()))
+    return level if abs(level) * gain(track) > 1e-4 else 0.0
+
+
+def lines(track: Track, audio: Floats) -> set[int]:
+    """The harmonics of the mains, in Hz, that stand out in most of a channel's `excerpts`."""
+    if len(audio) < 3:
+        return set()
+    window = np.hanning(RATE).astype(np.float32)
+    spectra = np.abs(np.fft.rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
+    power = 2 * np.median(spectra, axis=0) ** 2  # a bin for each Hz
+    hz = np.unique(np.concatenate([np.arange(mains, HIGHEST_HZ, mains) for mains in MAINS_HZ]))
+    peak = power[hz[:, None] + np.arange(-1, 2)].max(axis=1)
+    around = np.median(power[hz[:, None] + np.arange(-15, 16)], axis=1)
+    return set(hz[(peak > PROMINENCE * around) & (peak > AUDIBLE_POWER)].tolist())
+
+
+def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, out: Floats) -> Floats:
+    """Read a channel less its offset. Digital silence, as where a recorder was off, stays zero."""
+    track.read(start, stop, scale, out)
+    if dc:
+        unbroken = start >= 0 and stop <= len(track.power) * FRAME
+        if unbroken and track.power[max(start // FRAME - 1, 0) : stop // FRAME + 2].all():
+            out -= dc * scale
+        else:
+            zero = track.read(start - 8, stop + 8) == 0
+            for width in (1, 2, 4):  # zeros in runs of eight or more
+                zero = zero[:-width] & zero[width:]
+            for width in (1, 2, 4):
+                zero = zero[:-width] | zero[width:]
+            np.subtract(out, dc * scale, out=out, where=~zero[1:-1])
+    return out
+
+
+def notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:
+    """A channel without its offset and those lines. The filter has no phase, so delays are untouched."""
+    frequencies = np.fft.rfftfreq(TILE + 2 * MARGIN, 1 / RATE)
+    response = np.ones(len(frequencies), np.float32)
+    for line in hz:
+        response *= 1 - np.exp(-(((frequencies - line) / (NOTCH_HZ + WANDER * line)) ** 4))
+
+    def render(index: int) -> Floats:
+        start, stop = index * TILE - MARGIN, (index + 1) * TILE + MARGIN
+        audio = read_centred(track, start, stop, dc, 1.0, np.empty(stop - start, np.float32))
+        tile = np.fft.irfft(np.fft.rfft(audio) * response)[MARGIN:-MARGIN]
+        silent = np.flatnonzero(track.power[index * TILE // FRAME : (index + 1) * TILE // FRAME] == 0)
+        tile.reshape(-1, FRAME)[silent] = 0
+        return tile
+
+    return Track(track.scratch, track.samples).filled(render, range(-(-track.samples // TILE)), threads)

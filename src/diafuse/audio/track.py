@@ -1,0 +1,125 @@
+"""One channel of audio at 16 kHz, kept in tiles of 16-bit samples in memory or in a scratch file."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import IO
+
+import numpy as np
+
+from diafuse.errors import InputError
+from diafuse.parallel import parallel_map
+from diafuse.units import RATE, Floats, Ints
+
+TILE_SECONDS = 4  # whole, so that a tile starts on a sample at every rate
+TILE = TILE_SECONDS * RATE
+FRAME = 512  # samples for each value of `Track.power`; divides TILE
+COMB = 6  # samples; x[n] - x[n - 6] passes speech and all but stops DC, hum and rumble
+MEMORY_BYTES = 128 << 20  # audio beyond this goes to disk
+FULL_SCALE = 32768
+
+
+class Scratch:
+    """Where a recording's tiles live. Its file has no name, so not even a kill leaves it behind."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._held: list[Ints] = []
+        self._file: IO[bytes] | None = None
+        self._room = MEMORY_BYTES // (2 * TILE)
+        self._count = 0
+
+    def put(self, tile: Ints) -> int:
+        """Keep (TILE,) 16-bit samples, and return their number."""
+        with self._lock:
+            if self._count < self._room:
+                self._held.append(tile)
+            else:
+                try:
+                    self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+                    self._file.seek(2 * TILE * (self._count - self._room))
+                    self._file.write(tile.data)
+                    self._file.flush()
+                except OSError as error:
+                    raise scratch_error(error) from None
+            self._count += 1
+            return self._count - 1
+
+    def get(self, number: int, start: int, stop: int) -> Ints:
+        """Part of a tile."""
+        if number < len(self._held):
+            return self._held[number][start:stop]
+        if self._file is None:
+            raise ValueError("the recording is closed")
+        part = np.empty(stop - start, np.int16)
+        with self._lock:
+            self._file.seek(2 * (TILE * (number - self._room) + start))
+            self._file.readinto(part.data)  # type: ignore[attr-defined]
+        return part
+
+    def close(self) -> None:
+        file, self._file, self._held = self._file, None, []
+        if file:
+            file.raw.close()  # type: ignore[attr-defined]  # skips the buffer, which a full disk may have left
+
+
+def scratch_error(error: OSError) -> InputError:
+    folder = tempfile.tempdir or "the temporary folder"
+    return InputError(f"{folder}: cannot keep decoded audio: {error.strerror}; set TMPDIR to a larger disk")
+
+
+class Track:
+    """One channel. Each tile has its own scale, so 16 bits serve at any level; silent tiles take no room."""
+
+    def __init__(self, scratch: Scratch, samples: int = 0) -> None:
+        self.scratch = scratch
+        self.samples = samples
+        self._tiles: dict[int, tuple[int, float, Floats]] = {}
+
+    def put(self, index: int, audio: Floats | Ints) -> None:
+        """Store a tile from (TILE,) samples: 16-bit integers, or floats with 1 for full scale."""
+        if audio.dtype == np.int16:
+            tile, scale = np.array(audio), 1 / FULL_SCALE
+        else:
+            peak = max(float(audio.max()), -float(audio.min()))
+            if peak < 1e-12:  # far below any converter's last bit; its square would underflow
+                return
+            scale = peak / (FULL_SCALE - 1)
+            tile = np.rint(audio * (1 / scale)).astype(np.int16)
+        frames = tile.astype(np.float32).reshape(-1, FRAME)
+        combed = frames[:, COMB:] - frames[:, :-COMB]
+        power = np.einsum("tn,tn->t", combed, combed) * np.float32(scale**2 / FRAME)
+        if power.any() or tile.any():
+            self._tiles[index] = self.scratch.put(tile), scale, power
+
+    def read(self, start: int, stop: int, gain: float = 1.0, out: Floats | None = None) -> Floats:
+        """Samples as float32, with zeros outside the track: -> (stop - start,)."""
+        out = np.empty(stop - start, np.float32) if out is None else out
+        done = 0
+        for index in range(max(start, 0) // TILE, -(-min(stop, self.samples) // TILE)):
+            if index in self._tiles:
+                number, scale, _ = self._tiles[index]
+                origin = index * TILE
+                first, last = max(start, origin), min(stop, origin + TILE, self.samples)
+                if first < last:
+                    part = self.scratch.get(number, first - origin, last - origin)
+                    out[done : first - start] = 0
+                    done = last - start
+                    np.multiply(part, np.float32(scale * gain), out=out[first - start : done])
+        out[done:] = 0
+        return out
+
+    @cached_property
+    def power(self) -> Floats:
+        """The power of each whole frame in the band of speech; exactly 0 in digital silence: (frames,)."""
+        power = np.zeros((self.samples // TILE + 1, TILE // FRAME), np.float32)
+        for index, (_, _, tile_power) in self._tiles.items():
+            power[index] = tile_power
+        return power.ravel()[: self.samples // FRAME]
+
+    def filled(self, render: Callable[[int], Floats], tiles: Iterable[int], threads: int) -> "Track":
+        """Store `render(index)` for each of those tiles."""
+        for _ in parallel_map(lambda index: self.put(index, render(index)), tiles, threads):
+            pass
+        return self

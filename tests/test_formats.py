@@ -71,7 +71,7 @@ def test_rttm_is_read_as_people_save_it(tmp_path):
         "",
         "# another",
         "  SPEAKER  m 1 0.1 0.2 <NA> <NA> A 0.93",
-        "SPEAKER m 1 5 0 <NA> <NA> C <NA> <NA>",
+        "SPEAKER m 1 5 0 <NA> <NA> C <NA> <NA> extra",
     ]
     (tmp_path / "m.rttm").write_bytes("\r\n".join(lines).encode())
     assert formats.load(tmp_path / "m.rttm") == Result(
@@ -82,12 +82,13 @@ def test_rttm_is_read_as_people_save_it(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("SPEAKER m 1 0 1 <NA> <NA>", "line 2: expected 8 to 10 fields"),
+        ("SPEAKER m 1 0 1 <NA> <NA>", "line 2: expected 8 fields or more"),
         ("SPEAKER m 1 0,5 1 <NA> <NA> A", "line 2: the start must be seconds"),
         ("SPEAKER m 1 0 -1 <NA> <NA> A", "line 2: the duration must be"),
         ("SPEAKER m 1 nan 1 <NA> <NA> A", "line 2: the start must be"),
         ("SPEAKER m 1 0 1 <NA> <NA> Ann Lee <NA>", "line 2: .*cannot hold spaces"),
         ("SPEAKER my 2 1 0 1 <NA> <NA> A <NA> <NA>", "line 2: .*cannot hold spaces"),
+        ("SPEAKER m 1 0 1 <NA> <NA> Speaker 1 <NA> <NA>", "line 2: .*cannot hold spaces"),
         ("start,end,speaker", "line 2: expected an RTTM record"),
         ("SPEAKER n 1 0 1 <NA> <NA> A", "holds 2 recordings"),
     ],
@@ -189,7 +190,7 @@ def test_line_breaks_and_control_characters_break_no_format(saved):
     assert list(document.get_tier_names()) == ["A B", "A B_"]
     assert [(cue.voice, cue.text) for cue in webvtt.read(saved(result, "a.vtt"))] == [("A B", "x y")]
     assert formats.dumps(result, "audacity") == "0.000\t1.000\tA B: x y\n1.000\t2.000\tA B\n"
-    assert formats.load(saved(result, "a.json")).turns == turns
+    assert formats.load(saved(result, "a.json")) == result
 
 
 def test_an_empty_result_is_valid_in_every_format(saved):

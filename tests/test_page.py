@@ -11,6 +11,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from scipy.signal import correlate
 
 from diafuse import formats
@@ -84,10 +85,17 @@ def test_files_are_placed_as_they_were_for_the_result(wav, speech, choices, expe
 
 def test_audio_follows_the_chosen_clock_also_from_one_of_the_files(wav, speech):
     early, late = wav("early.wav", part(speech, 0, 30)), wav("late.wav", part(speech, 7, 40))
-    result = result_of([early, late], clock=late)
+    result = result_of([early, late], offsets=[0, 7], clock=late)
     for audio in True, early, late:
         when, _ = find(part(speech, 21, 23), heard(formats.dumps(result, "html", audio=audio)))
         assert when == pytest.approx(14, abs=0.002)
+
+
+def test_a_drifting_recorder_stays_on_the_results_clock(wav, speech):
+    fast = soxr.resample(part(speech, 4, 40), RATE, RATE * (1 + 200e-6))
+    result = result_of([wav("early.wav", part(speech, 0, 30)), wav("late.wav", fast)])
+    when, _ = find(part(speech, 34, 36), heard(formats.dumps(result, "html")))
+    assert when == pytest.approx(34, abs=0.002)  # the drift alone would make it 0.006 s late
 
 
 def test_a_saved_result_finds_its_recording_again(wav, speech, tmp_path, monkeypatch):

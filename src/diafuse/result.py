@@ -81,11 +81,11 @@ class Result:
         Speakers who end up with one name become one: their turns are joined, and their embeddings
         averaged by talk time.
         """
-        from diafuse.transcript.document import renamed
+        from diafuse.transcript.document import renamed, speakers
 
         seconds = self.talk_time
         for old, new in names.items():
-            if old not in self.speakers:
+            if old not in self.speakers and not (self.transcript and old in speakers(self.transcript)):
                 known = ", ".join(map(repr, self.speakers)) or "none"
                 raise InputError(f"{self.name}: no speaker is called {old!r}; the speakers are {known}")
             if not isinstance(new, str) or not new.strip():

@@ -79,7 +79,8 @@ def dumps(result: Result, format: str, *, audio: PageAudio = True) -> str:
     module, function = chosen.writer.split(":")
     write = getattr(import_module(f"diafuse.{module}"), function)
     text: str = write(result, audio) if chosen.name == "html" else write(result)
-    return text.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    # A file's name need not be valid Unicode. In JSON, the escapes that this makes read back.
+    return text.encode(errors="backslashreplace").decode()
 
 
 def save(

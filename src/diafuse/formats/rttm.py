@@ -41,17 +41,17 @@ def _turn(fields: list[str]) -> Turn:
     if fields[0].upper() != "SPEAKER":
         raise ValueError(f"expected an RTTM record such as SPEAKER, found {fields[0][:40]!r}")
     if len(fields) < 8:
-        raise ValueError(f"expected 8 to 10 fields, found {len(fields)}")
+        raise ValueError(f"expected 8 fields or more, found {len(fields)}")
     # A space in an id or a name shifts the later fields, and "Ann Lee" would be read as "Ann".
-    if len(fields) > 10 or not all(map(_is_score, fields[8:])):
+    if len(fields) > 8 and not _is_confidence(fields[8], numeric=len(fields) <= 10):
         raise ValueError("too many fields; file ids and speaker names cannot hold spaces")
     start, duration = _seconds(fields[3], "start"), _seconds(fields[4], "duration")
     return Turn(start, round(start + duration, 9), fields[7])  # 0.1 + 0.2 must meet a turn at 0.3
 
 
-def _is_score(field: str) -> bool:
-    """Whether this can be a confidence or a look-ahead time: a number, or a mark for none."""
-    return field[0] in "<-.0123456789" or field.upper() in ("NA", "N/A")
+def _is_confidence(field: str, numeric: bool) -> bool:
+    """Whether this is a mark for none, or a number on a line too short to be hiding "Speaker 1"."""
+    return field.upper().strip("<>") in ("NA", "N/A", "-") or (numeric and field[0] in "-.0123456789")
 
 
 def _seconds(field: str, what: str) -> float:

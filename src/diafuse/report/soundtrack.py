@@ -20,6 +20,7 @@ CODEC_DELAY = 1105  # samples that LAME and a decoder put before the first
 BLOCK = 10 * RATE  # samples
 EXCERPTS = 64  # of a second each, from which the level is set
 PEAK = 0.5  # of full scale, for all but a thousandth of the samples
+MOST_GAIN = 4.0  # the channels come levelled, so excerpts that ask for more have missed the speech
 
 
 def soundtrack(result: Result, audio: PageAudio) -> bytes:
@@ -85,7 +86,7 @@ def _encode(recording: Recording, first: int) -> bytes:
 
 
 def _gain(recording: Recording) -> float:
-    """What turns the sum of the channels down to `PEAK`: much for an array, little for isolated tracks."""
+    """What brings the sum of the channels to `PEAK`, be they an array's or isolated tracks."""
     starts = np.linspace(0, recording.samples, EXCERPTS, endpoint=False, dtype=int)
     sums = [recording.read(start, start + RATE).sum(axis=0) for start in starts]
-    return PEAK / max(float(np.quantile(np.abs(sums), 0.999)), PEAK)
+    return PEAK / max(float(np.quantile(np.abs(sums), 0.999)), PEAK / MOST_GAIN)

@@ -36,7 +36,11 @@ class Timeline {
     Object.assign(this, { view, start, span: Math.max(end - start, 1) });
     this.strip = view.firstElementChild;
     this.canvas = view.querySelector("canvas");
-    new ResizeObserver(() => requestAnimationFrame(() => this.zoomBy(1))).observe(view);
+    const resize = () => {
+      this.zoomBy(1);
+      this.moveTo(this.time, true);
+    };
+    new ResizeObserver(() => requestAnimationFrame(resize)).observe(view);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
     view.addEventListener("scroll", () => this.draw());
     this.canvas.addEventListener("click", ({ offsetX, offsetY }) => {

@@ -81,6 +81,11 @@ def check_labelled(document: Document, path: str | PathLike[str]) -> None:
     jsontext.convert({"transcript": document}, _Holder, path)
 
 
+def speakers(document: Document) -> set[str]:
+    """Everyone who says a word."""
+    return {word["speaker"] for segment in document["segments"] for word in segment["words"]}
+
+
 def renamed(document: Document, names: Mapping[str, str]) -> Document:
     """A copy with other speaker names."""
 

@@ -117,15 +117,15 @@ def _place_loose_words(document: Document, path: str | Path) -> None:
     segments, loose = document["segments"], document.get("words")
     if not isinstance(loose, list) or any("start" in word for s in segments for word in s["words"]):
         return
-    del document["words"]
+    if not segments or not all(isinstance(word, dict) and "start" in word for word in loose):
+        return
     index = 0
     placed: list[list[Any]] = [[] for _ in segments]
     for word, seen in zip(loose, jsontext.convert(loose, list[_Word], path), strict=True):
         middle = ((seen.start or 0) + (seen.end or 0)) / 2
         while index + 1 < len(segments) and middle >= segments[index + 1]["start"]:
             index += 1
-        if placed:
-            placed[index].append(word | {"word": seen.word or seen.text or ""})
+        placed[index].append(word | {"word": seen.word or seen.text or ""})
     for segment, words in zip(segments, placed, strict=True):
         segment["words"] = words or segment["words"]
 

@@ -65,8 +65,9 @@ def signal(stream: Frames, starts: Ints, stops: Ints) -> float:
     middles = (starts + stops + 1) // 2
     early, late = scatter(stream, starts, middles), scatter(stream, middles, stops)
     shifts = [shift for shift in range(-NEIGHBOURS, NEIGHBOURS + 1) if shift]
-    other = np.mean([likelihood_ratio(early, np.roll(late, shift, axis=0)) for shift in shifts])
-    return max(float(other - likelihood_ratio(early, late).mean()), 1e-3)
+    others = np.mean([likelihood_ratio(early, np.roll(late, shift, axis=0)) for shift in shifts], axis=0)
+    gains = others - likelihood_ratio(early, late)
+    return max(float(gains.mean() - gains.std() / np.sqrt(len(gains))), 1e-3)  # less what chance could give
 
 
 class BicClusters:

@@ -7,7 +7,6 @@ import numpy as np
 from diafuse.units import Floats
 
 FLOOR = 0.01  # the least variance that a model may have, where the whole meeting's is 1
-HELD_FLOOR = 0.16  # the same for a held stream, whose repeats would otherwise pass for precision
 
 
 @dataclass(frozen=True)
@@ -15,11 +14,8 @@ class Frames:
     """One stream's features, with a mean of 0 and a variance of about 1."""
 
     values: Floats  # (frames, dimensions)
+    floor: float = FLOOR  # raised for a held stream, whose repeats would otherwise pass for precision
     held: bool = False  # measured less often than every frame, and repeated
-
-    @property
-    def floor(self) -> float:
-        return HELD_FLOOR if self.held else FLOOR
 
 
 def standardise(values: Floats) -> Floats:

@@ -20,6 +20,7 @@ PEAK_BLOCK = 20 * RATE  # samples read at once in looking for the highest
 CANDIDATES = 4  # correlation peaks kept for each channel and frame
 NOISE_PERCENTILE = 10  # this share of frames is taken to hold no speech
 CONTINUITY = 25  # the weight of a jump in delay against the heights of the peaks
+LEAST_JUMP = 100  # samples that D is at least; else a quiet room's delays cannot leave one talker's ripples
 PIECES = 200  # seconds of audio on which the reference channel is chosen
 PAIRS = 28  # compared in each of those seconds: all the pairs of 8 channels
 POLARITY_PIECES = 50  # seconds on which each channel's sign is settled
@@ -120,7 +121,7 @@ def transitions(delays: Floats, *, shared: bool) -> Floats:
     """
     delays = delays.astype(np.float32)
     jumps = np.abs(delays[:-1, :, :, None] - delays[1:, :, None, :])
-    largest = jumps.max(axis=(1, 2, 3) if shared else (2, 3), keepdims=True)
+    largest = jumps.max(axis=(1, 2, 3) if shared else (2, 3), keepdims=True).clip(LEAST_JUMP)
     return CONTINUITY * np.log10((largest + 1 - jumps) / (largest + 2))
 
 

@@ -26,6 +26,7 @@ BLOCK = 10 * RATE  # samples read at once
 FRAMEWISE = ("mfcc", "delay", "level")  # the papers' own streams; any other describes spans
 SPATIAL = ("delay", "level", "place")  # of no use with one microphone
 LEVEL_DIMENSIONS = 16  # principal components kept, with more channels than this
+DELAY_FLOOR = 0.16  # of the meeting's variance; with less, each turn of a head makes a cluster
 WILD_PERCENT = 2  # delays this far into either tail are chance peaks, and are clipped
 
 
@@ -111,7 +112,7 @@ def _delays(steering: Steering, frames: Ints) -> Frames:
     rows = (frames * HOP + WINDOW // 2 - SCROLL // 2) // SCROLL
     delays = np.delete(steering.delays, steering.reference, axis=1).astype(np.float32)[rows.clip(0)]
     low, high = np.percentile(delays, [WILD_PERCENT, 100 - WILD_PERCENT], axis=0)
-    return Frames(standardise(delays.clip(low, high)), held=True)
+    return Frames(standardise(delays.clip(low, high)), DELAY_FLOOR, held=True)
 
 
 def _blocks(recording: Recording, progress: Progress, stage: str) -> Iterator[Floats]:

@@ -13,6 +13,7 @@ from diafuse.units import RATE, Floats, Ints
 
 BLOCK = 30 * RATE  # samples; the spans that start in one are described together
 SHORTEST = 4800  # samples: 0.3 s; a shorter span is widened, so that no stream meets less than usual
+FLOOR = 1.5  # of the meeting's variance; a span is one draw, so a cluster's own spread says little
 DIMENSIONS = 8  # principal components kept: enough to tell a meeting's speakers apart
 
 
@@ -43,7 +44,7 @@ def describe(stream: Stream, scene: Scene, frames: Ints, progress: Progress, edg
         parts.append(_checked(stream, stream(scene.block(first, last), group - first), len(group)))
     progress(stream.name, 1.0)
     vectors = principal(np.vstack(parts), DIMENSIONS)
-    return Frames(np.repeat(vectors / (vectors.std() or 1), np.diff(edges), axis=0), held=True)
+    return Frames(np.repeat(vectors / (vectors.std() or 1), np.diff(edges), axis=0), FLOOR, held=True)
 
 
 def _checked(stream: Stream, vectors: Floats, count: int) -> Floats:

@@ -1,6 +1,57 @@
-"""Who spoke when in a meeting, from whatever microphones recorded it."""
+"""Who spoke when in a meeting, from whatever microphones recorded it.
+
+result = diafuse.diarize(["table.wav", "phone.m4a"])
+for turn in result.turns:
+    print(turn.start, turn.end, turn.speaker)
+"""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 # ONNX Runtime reports to Microsoft from the moment that it loads, before its own switch can be reached.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that the command starts without NumPy.
+_HOMES = {
+    "diarize": "api",
+    "beamform": "api",
+    "diarize_folder": "batch",
+    "load": "formats",
+    "score": "scoring",
+    "Result": "result",
+    "Turn": "turns",
+    "Score": "scoring",
+    "Stream": "streams",
+    "Block": "streams",
+    "DiafuseError": "errors",
+    "InputError": "errors",
+    "ModelError": "errors",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from diafuse.api import beamform as beamform
+    from diafuse.api import diarize as diarize
+    from diafuse.batch import diarize_folder as diarize_folder
+    from diafuse.errors import DiafuseError as DiafuseError
+    from diafuse.errors import InputError as InputError
+    from diafuse.errors import ModelError as ModelError
+    from diafuse.formats import load as load
+    from diafuse.result import Result as Result
+    from diafuse.scoring import Score as Score
+    from diafuse.scoring import score as score
+    from diafuse.streams import Block as Block
+    from diafuse.streams import Stream as Stream
+    from diafuse.turns import Turn as Turn
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'diafuse' has no attribute {name!r}")
+        return getattr(import_module(f"diafuse.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -49,6 +49,8 @@ class Options:
             self._check_weights(self.weighting)
         elif self.weighting is not None:
             _check_choice("weighting", self.weighting, WEIGHTINGS)
+        if self.weighting == "entropy" and self.method != "icsi":
+            raise InputError("the entropy weighting works frame by frame, which only the icsi method does")
         if self.weighting == "auto":
             object.__setattr__(self, "weighting", None)
 
@@ -59,6 +61,13 @@ class Options:
     @property
     def most(self) -> int:
         return self.speakers or self.max_speakers or sys.maxsize
+
+    @property
+    def wants_voice(self) -> bool:
+        """Whether the voice model will be used if it can be had."""
+        if self.streams is not None:
+            return "voice" in self.streams
+        return self.method == "fused" or (isinstance(self.weighting, Mapping) and "voice" in self.weighting)
 
     def _check_counts(self) -> None:
         for name in ("speakers", "min_speakers", "max_speakers", "threads"):

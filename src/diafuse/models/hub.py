@@ -12,7 +12,7 @@ from threading import Thread
 
 from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import AnyPath, atomic_write, make_folder
-from diafuse.options import Progress, no_progress
+from diafuse.options import Options, Progress, no_progress
 
 CONNECT_SECONDS = 3.0  # for each of the Hub's addresses
 BRIEF_SECONDS = 4.0  # of silence from the Hub, after which a run goes on without the voice model
@@ -52,6 +52,16 @@ VOICE = Model(
     "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
     "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
 )
+
+
+def models_for(options: Options, progress: Progress = no_progress) -> tuple[Path | None, str | None]:
+    """Get what a run needs, and return what `voice_model_path` does.
+
+    The segmenter comes first, so that having no network at all does not count against the voice model.
+    """
+    if options.method == "fused":
+        segmenter_path(progress)
+    return voice_model_path(options.voice_model, progress) if options.wants_voice else (None, None)
 
 
 def segmenter_path(progress: Progress = no_progress) -> Path:

@@ -1,0 +1,5 @@
+"""`python -m diafuse`."""
+
+from diafuse.cli import main
+
+main()

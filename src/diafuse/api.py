@@ -1,0 +1,205 @@
+"""From recordings to a result, or to one clearer channel."""
+
+import math
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
+
+from diafuse.audio.recording import Inputs, Recording, open_recording
+from diafuse.files import AnyPath, check_outputs
+from diafuse.methods.outcome import Outcome
+from diafuse.models.hub import models_for
+from diafuse.options import Options, Progress, no_progress
+from diafuse.result import Result
+from diafuse.streams import Stream
+from diafuse.turns import Turn, rounded
+from diafuse.units import RATE
+
+
+def diarize(
+    audio: Inputs,
+    *,
+    sample_rate: int | None = None,
+    speakers: int | None = None,
+    min_speakers: int | None = None,
+    max_speakers: int | None = None,
+    method: str = Options.method,
+    streams: Sequence[str | Stream] | None = None,
+    weighting: str | Mapping[str, float] | None = None,
+    voice_model: AnyPath | None = None,
+    channels: Sequence[int] | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    offsets: Sequence[float] | None = None,
+    clock: AnyPath | None = None,
+    join: bool = False,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> Result:
+    """Say who spoke when in one meeting.
+
+    Args:
+        audio: A file, several files of the one meeting, or an array of (channels, samples).
+        sample_rate: An array's, in Hz.
+        speakers, min_speakers, max_speakers: The head count, or bounds on it, if known.
+        method: "fused", or a published system: "icsi" or "mvbic".
+        streams: Some of "mfcc", "delay", "level", "place" and "voice", and any `Stream` of your own.
+        weighting: "auto", "anguera", "mvbic", "equal", "entropy", or fixed weights by stream.
+        voice_model: An ONNX file, or "none". By default DIAFUSE_VOICE_MODEL, or else the pinned model.
+        channels: The channels to use, counted from 1 through all the files.
+        start, end: The span to use, in seconds. Times stay on the whole recording's clock.
+        offsets: The time at which each file starts, in seconds, in place of automatic alignment.
+        clock: The file whose clock the result follows; by default the earliest.
+        join: The files are one recorder's consecutive parts, in order.
+        threads: By default, every core that the process may use. The result does not depend on it.
+        progress: Called with a stage's name and the share of it that is done, possibly from another thread.
+
+    Raises:
+        InputError: A file, array or option cannot be used.
+        ModelError: A model cannot be found, downloaded or loaded.
+    """
+    options = Options(
+        method=method,
+        speakers=speakers,
+        min_speakers=min_speakers,
+        max_speakers=max_speakers,
+        streams=None if streams is None else (streams,) if isinstance(streams, str) else tuple(streams),
+        weighting=weighting,
+        voice_model=voice_model,
+        threads=threads,
+    )
+    models_for(options, progress)
+    run = import_module(f"diafuse.methods.{method}").run
+    with (
+        _blas.one_thread(),
+        open_recording(
+            audio,
+            sample_rate=sample_rate,
+            channels=channels,
+            start=start,
+            end=end,
+            offsets=offsets,
+            clock=clock,
+            join=join,
+            threads=threads,
+            progress=progress,
+        ) as recording,
+    ):
+        return _result(run(recording, options, progress), recording, method)
+
+
+def beamform(
+    audio: Inputs,
+    output: AnyPath,
+    *,
+    delays: AnyPath | None = None,
+    sample_rate: int | None = None,
+    channels: Sequence[int] | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    offsets: Sequence[float] | None = None,
+    clock: AnyPath | None = None,
+    join: bool = False,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> tuple[str, ...]:
+    """Sum the microphones into one clearer channel, as BeamformIt does, and return any warnings.
+
+    `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The other
+    arguments are those of `diarize`.
+    """
+    from diafuse.spatial import beamform as summing
+    from diafuse.spatial.steering import steer
+
+    Options(threads=threads)  # checks it
+    check_outputs([output, delays] if delays else [output], _files(audio))
+    with (
+        _blas.one_thread(),
+        open_recording(
+            audio,
+            sample_rate=sample_rate,
+            channels=channels,
+            start=start,
+            end=end,
+            offsets=offsets,
+            clock=clock,
+            join=join,
+            threads=threads,
+            progress=progress,
+        ) as recording,
+    ):
+        steering = steer(recording, threads, progress)
+        summing.write_wav(output, summing.beamform(recording, steering, progress))
+        if delays:
+            summing.write_delays(delays, steering, recording.start)
+        return recording.notes
+
+
+def _result(outcome: Outcome, recording: Recording, method: str) -> Result:
+    """Put a method's turns on the result's clock, and number the speakers in order of appearance."""
+    start = recording.start
+    end = start + recording.samples / RATE
+    first, last = math.ceil(start * 1000) / 1000, math.floor(end * 1000) / 1000  # whole milliseconds within
+    turns = rounded(
+        Turn(float(max(start + turn.start, first)), float(min(start + turn.end, last)), turn.speaker)
+        for turn in outcome.turns
+    )
+    labels = dict.fromkeys(turn.speaker for turn in turns)
+    names = {label: f"SPEAKER_{number:02}" for number, label in enumerate(labels)}
+    return Result(
+        turns=tuple(sorted(Turn(turn.start, turn.end, names[turn.speaker]) for turn in turns)),
+        name=recording.name,
+        start=start,
+        end=end,
+        sources=recording.sources,
+        channels=recording.channels,
+        method=method,
+        weighting=outcome.weighting,
+        weights=_plain(outcome.weights),
+        weight_history=tuple(map(_plain, outcome.weight_history)),
+        voice_model=outcome.voice_model,
+        embeddings={
+            name: tuple(outcome.embeddings[label].tolist())
+            for label, name in names.items()
+            if label in outcome.embeddings
+        },
+        notes=(*recording.notes, *outcome.notes),
+    )
+
+
+def _plain(weights: Mapping[str, float]) -> dict[str, float]:
+    return {stream: float(weight) for stream, weight in weights.items()}
+
+
+def _files(audio: Inputs) -> list[AnyPath]:
+    given = audio if isinstance(audio, list | tuple) else [audio]
+    return [path for path in given if isinstance(path, str | os.PathLike)]
+
+
+class _Blas:
+    """BLAS's own threads would compete with our pools, and make sums depend on the number of cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        """The setting is the whole process's, so it is restored only when the last caller leaves."""
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+_blas = _Blas()

@@ -1,0 +1,80 @@
+"""One meeting's work, and the receipt by which a later batch knows that it is done."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from diafuse import __version__
+from diafuse.api import diarize
+from diafuse.batch.meetings import Meeting
+from diafuse.files import atomic_write, check_outputs
+from diafuse.formats import FORMATS
+
+RECEIPTS = ".diafuse"  # a folder among the results
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What all the meetings of a batch share."""
+
+    output: Path
+    formats: tuple[str, ...]
+    exclusive: bool
+    page_audio: bool
+    choices: Mapping[str, Any]  # for `diarize`, with the voice model settled
+    models: tuple[str, ...]  # checksums
+    notes: tuple[str, ...]  # for every result
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that a worker, on this machine or another, needs to know."""
+
+    meeting: Meeting
+    recipe: Recipe
+
+    def run(self, threads: int) -> tuple[str, ...]:
+        """Diarize and save, and return the meeting's own warnings."""
+        recipe, key = self.recipe, self._key()
+        check_outputs(self._outputs.values(), self.meeting.files)
+        found = diarize(self.meeting.files, threads=threads, **recipe.choices)
+        result = replace(found, name=self.meeting.name, notes=found.notes + recipe.notes)
+        if recipe.exclusive:
+            result = result.exclusive()
+        for format, path in self._outputs.items():
+            result.save(path, format=format, audio=recipe.page_audio)
+        with atomic_write(self._receipt) as draft:
+            draft.write_text(json.dumps({"key": key, "outputs": self._checksums()}), encoding="utf-8")
+        return found.notes
+
+    def is_done(self) -> bool:
+        """Whether every output is as it was written, from the same input, options, models and version."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            receipt = json.loads(self._receipt.read_bytes())
+            return receipt["key"] == self._key() and self._checksums().items() <= receipt["outputs"].items()
+        return False
+
+    @property
+    def _outputs(self) -> dict[str, Path]:
+        name, folder = self.meeting.name, self.recipe.output
+        return {format: folder / f"{name}{FORMATS[format].extension}" for format in self.recipe.formats}
+
+    @property
+    def _receipt(self) -> Path:
+        return self.recipe.output / RECEIPTS / f"{self.meeting.name}.done"
+
+    def _key(self) -> str:
+        """Inputs are known by their status, not read: the change time moves even if a copy keeps the date."""
+        statuses = {str(file): file.stat() for file in self.meeting.files}
+        inputs = {path: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in statuses.items()}
+        recipe = self.recipe
+        choices = {k: v for k, v in recipe.choices.items() if k != "voice_model" and v is not None}
+        facts = [__version__, inputs, choices, recipe.models, recipe.exclusive, recipe.page_audio]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()
+
+    def _checksums(self) -> dict[str, str]:
+        return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in self._outputs.items()}

@@ -54,7 +54,7 @@ def write_audio(path: Path, audio: Floats) -> None:
         stream = output.add_stream(codec, RATE, codec_options, layout=layout)
         assert isinstance(stream, av.AudioStream)
         for start, block in mixing.blocks(audio):
-            samples = np.rint(block * 2**15).astype(np.int16).T.reshape(1, -1)
+            samples = np.rint(block * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16).T.reshape(1, -1)
             frame = av.AudioFrame.from_ndarray(samples, "s16", layout)
             frame.sample_rate, frame.pts = RATE, start
             output.mux(stream.encode(frame))

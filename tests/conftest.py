@@ -3,6 +3,9 @@
 from pathlib import Path
 
 import pytest
+import soundfile
+
+from diafuse.cli import execute
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -36,3 +39,21 @@ def no_voice_model_unless_given():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DIAFUSE_VOICE_MODEL", "none")
         yield
+
+
+@pytest.fixture(scope="session")
+def clip(example, tmp_path_factory):
+    """The example's first 20 seconds, as a WAV file."""
+    path = tmp_path_factory.mktemp("clip") / "clip.wav"
+    soundfile.write(path, *soundfile.read(example, frames=20 * soundfile.info(example).samplerate))
+    return path
+
+
+@pytest.fixture
+def command(capsys):
+    """Run a command line in this process, and return its status, stdout and stderr."""
+
+    def run(*arguments):
+        return execute([str(argument) for argument in arguments]), *capsys.readouterr()
+
+    return run

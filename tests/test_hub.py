@@ -144,3 +144,22 @@ def test_a_cached_model_needs_no_hub_client():
     hub.segmenter_path()
     code = "import sys, diafuse.models.hub as h; h.segmenter_path(); print('huggingface_hub' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_models_command_tries_again_and_fills_a_folder_for_offline_use(
+    server, command, tmp_path, monkeypatch
+):
+    server.behaviour = "refuse"
+    assert hub.voice_model_path(None)[0] is None
+    status, _, error = command("models")
+    assert status == 1 and error.count("\n") == 1 and "403" in error
+
+    server.behaviour = "serve"
+    assert command("models")[0] == 0
+    assert hub.voice_model_path(None)[0].read_bytes() == CONTENT
+
+    server.requests.clear()
+    status, paths, _ = command("models", tmp_path / "stick")
+    monkeypatch.setenv("DIAFUSE_MODELS", str(tmp_path / "stick"))
+    assert paths.splitlines() == [str(hub.segmenter_path()), str(hub.voice_model_path(None)[0])]
+    assert status == 0 and server.requests == []

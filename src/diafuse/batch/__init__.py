@@ -57,7 +57,9 @@ def diarize_folder(
     folder, output = Path(folder).absolute(), Path(output).absolute()
     if output.resolve() == folder.resolve():
         raise InputError(f"{output}: is also the input; choose another folder for the results")
-    inspect.signature(diarize).bind(folder, **choices)
+    call = inspect.signature(diarize).bind(folder, **choices)
+    call.apply_defaults()  # so that spelling out a default does not make earlier results stale
+    choices = {name: value for name, value in call.kwargs.items() if name not in ("threads", "progress")}
     options = Options(
         threads=threads, **{f.name: choices[f.name] for f in fields(Options) if f.name in choices}
     )
@@ -71,7 +73,11 @@ def diarize_folder(
         formats=formats,
         exclusive=exclusive,
         page_audio=audio,
-        choices={**choices, "voice_model": voice.absolute() if voice else "none"},
+        choices={
+            **choices,
+            "weighting": options.weighting,
+            "voice_model": voice.absolute() if voice else "none",
+        },
         models=(hub.SEGMENTER.sha256, hub.digest(voice) if voice else "none"),
         notes=(missing,) if missing else (),
     )

@@ -72,7 +72,7 @@ class Job:
         statuses = {str(file): file.stat() for file in self.meeting.files}
         inputs = {path: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in statuses.items()}
         recipe = self.recipe
-        choices = {k: v for k, v in recipe.choices.items() if k != "voice_model" and v is not None}
+        choices = {**recipe.choices, "voice_model": None}  # known by its checksum, wherever it lies
         facts = [__version__, inputs, choices, recipe.models, recipe.exclusive, recipe.page_audio]
         return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()
 

@@ -16,7 +16,7 @@ from diafuse.options import Options, Progress, no_progress
 
 CONNECT_SECONDS = 3.0  # for each of the Hub's addresses
 BRIEF_SECONDS = 4.0  # of silence from the Hub, after which a run goes on without the voice model
-PATIENT_SECONDS = 10.0  # the same when nothing can go on without the download; the Hub client's own default
+PATIENT_SECONDS = 10.0  # the same for any other download; the Hub client's own default
 RETRY_SECONDS = 24 * 3600  # after a failure, before a run asks for the voice model again
 
 
@@ -110,25 +110,17 @@ def model_folder() -> Path:
 
 
 def download(
-    model: Model, folder: Path, progress: Progress = no_progress, patience: float | None = None
+    model: Model, folder: Path, progress: Progress = no_progress, patience: float = PATIENT_SECONDS
 ) -> Path:
     """Put a model into a folder unless it is there, giving up after `patience` seconds of silence."""
     path = model.path(folder)
     if model.is_in(folder):
         return path
     make_folder(folder)
-    from huggingface_hub import constants
-
-    if constants.HF_HUB_OFFLINE:
-        raise ModelError(f"cannot download the {model.name}: HF_HUB_OFFLINE is set")
-    try:
-        content = _fetch(model, progress, patience or max(PATIENT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT))
-        if hashlib.sha256(content).hexdigest() != model.sha256:
-            raise ValueError("what arrived has the wrong checksum")
-    except Exception as error:  # the HTTP library under huggingface_hub, and its errors, vary by version
-        with suppress(OSError):
-            _failure_mark(model, folder).touch()
-        raise ModelError(f"cannot download the {model.name} from {model.repository}: {error}") from None
+    if model.is_in(model_folder()):
+        content = model.path(model_folder()).read_bytes()
+    else:
+        content = _from_hub(model, folder, progress, patience)
     try:
         with atomic_write(path) as draft:
             draft.write_bytes(content)
@@ -167,6 +159,25 @@ def _failure_mark(model: Model, folder: Path) -> Path:
 def _failed_lately(model: Model, folder: Path) -> bool:
     mark = _failure_mark(model, folder)
     return mark.exists() and abs(time.time() - mark.stat().st_mtime) < RETRY_SECONDS
+
+
+def _from_hub(model: Model, folder: Path, progress: Progress, patience: float) -> bytes:
+    """The model's checked content. A failure leaves its mark in `folder`."""
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        raise ModelError(f"cannot download the {model.name}: HF_HUB_OFFLINE is set")
+    if model is SEGMENTER:  # nothing goes on without it, so wait for a slow mirror if the user asks to
+        patience = max(patience, constants.HF_HUB_DOWNLOAD_TIMEOUT)
+    try:
+        content = _fetch(model, progress, patience)
+        if hashlib.sha256(content).hexdigest() != model.sha256:
+            raise ValueError("what arrived has the wrong checksum")
+    except Exception as error:  # the HTTP library under huggingface_hub, and its errors, vary by version
+        with suppress(OSError):
+            _failure_mark(model, folder).touch()
+        raise ModelError(f"cannot download the {model.name} from {model.repository}: {error}") from None
+    return content
 
 
 def _fetch(model: Model, progress: Progress, patience: float) -> bytes:

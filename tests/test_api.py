@@ -1,0 +1,85 @@
+"""The Python entry points."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import diafuse
+from diafuse.methods import mvbic
+from diafuse.methods.outcome import Outcome
+from diafuse.options import METHODS
+
+
+def test_importing_is_light_and_turns_telemetry_off():
+    code = (
+        "import os, sys, diafuse.cli.app; print('numpy' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, env=environment) == "False 1\n"
+
+
+def test_every_public_name_is_documented():
+    assert all(getattr(diafuse, name).__doc__ for name in diafuse.__all__)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "magic"}, "choose from fused"),
+        ({"speakers": 0}, "from 1 up"),
+        ({"threads": 1.5}, "whole number"),
+        ({"min_speakers": 3, "max_speakers": 2}, "conflict"),
+        ({"speakers": 5, "max_speakers": 2}, "conflict"),
+        ({"streams": []}, "at least one"),
+        ({"streams": ["mfcc", "mfcc"]}, "only once"),
+        ({"streams": ["pitch"]}, "unknown stream"),
+        ({"streams": [len]}, "needs a `name`"),
+        ({"weighting": "best"}, "unknown weighting"),
+        ({"weighting": "entropy"}, "icsi"),
+        ({"weighting": {"mfcc": float("nan")}}, "from 0 up"),
+        ({"weighting": {"mfcc": 0}}, "above 0"),
+        ({"weighting": {"delay": 1}, "streams": ["mfcc"]}, "unknown stream"),
+    ],
+)
+def test_options_are_checked_before_the_audio_is_touched(options, cause):
+    with pytest.raises(diafuse.InputError, match=cause):
+        diafuse.diarize("absent.wav", **options)
+
+
+def test_turns_are_shifted_clipped_and_named_by_first_appearance(clip, monkeypatch):
+    turns = [diafuse.Turn(3, 99, "a"), diafuse.Turn(-1, 2, "z"), diafuse.Turn(50, 60, "outside")]
+    embeddings = {"a": np.array([1.0, 0]), "z": np.array([0, 1.0]), "outside": np.array([1.0, 0])}
+    monkeypatch.setattr(mvbic, "run", lambda *_: Outcome(turns, "equal", embeddings=embeddings))
+    result = diafuse.diarize(clip, method="mvbic", start=10, end=15)
+    assert result.turns == (diafuse.Turn(10, 12, "SPEAKER_00"), diafuse.Turn(13, 15, "SPEAKER_01"))
+    assert result.embeddings == {"SPEAKER_00": (0, 1), "SPEAKER_01": (1, 0)}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_thread_count_changes_nothing_and_nothing_is_printed(clip, method, tmp_path, capfd):
+    one, three = (diafuse.diarize(clip, method=method, threads=threads) for threads in (1, 3))
+    one.save(tmp_path / "result.json")
+    assert one.turns and one == three == diafuse.load(tmp_path / "result.json")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_array_gives_the_turns_of_its_file(clip):
+    audio, rate = soundfile.read(clip, dtype="int16")
+    from_array = diafuse.diarize(audio.T, sample_rate=rate, method="mvbic")
+    assert from_array.turns == diafuse.diarize(clip, method="mvbic").turns
+
+
+def test_blas_has_one_thread_during_a_run_and_its_own_afterwards(clip):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    during = set()
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        diafuse.diarize(clip, method="mvbic", end=5, progress=lambda *_: during.update(counts()))
+        assert during <= {1} and counts() == before

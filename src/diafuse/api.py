@@ -9,7 +9,8 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from diafuse.audio.recording import Inputs, Recording, open_recording
+from diafuse.audio.inputs import Inputs
+from diafuse.audio.recording import Recording, open_recording
 from diafuse.files import AnyPath, check_outputs
 from diafuse.methods.outcome import Outcome
 from diafuse.models.hub import models_for

@@ -25,7 +25,7 @@ def read_text(path: AnyPath) -> str:
 
 @contextmanager
 def atomic_write(path: AnyPath) -> Iterator[Path]:
-    """Yield an empty draft with the same suffix, which takes the place of `path` if all goes well.
+    """Yield an empty draft beside `path`, which takes its place if all goes well.
 
     Links are followed and an earlier file's permissions are kept. Drafts of `path` that a killed process
     left behind are removed. A device or a pipe is written to directly.
@@ -72,7 +72,7 @@ def make_folder(path: AnyPath) -> Path:
 def _draft(path: AnyPath) -> Iterator[Path]:
     """A new hidden file beside `path`, gone afterwards."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(4).hex()}{Path(path).suffix}")
+    draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(4).hex()}.part")
     try:
         with _blaming(path):
             if target.is_dir():

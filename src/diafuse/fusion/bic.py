@@ -18,7 +18,7 @@ PRIOR = 5  # frames of the whole meeting's spread added to each Gaussian, so tha
 SATURATION = 600  # frames; beyond this, more speech mostly repeats the evidence, and counts for less and less
 NEIGHBOURS = 4  # segments on each side, in order of length, that stand for "any other segment"
 LEAST_SIGNAL = 90.0  # nats; where no stream reaches this there is little to tell apart, so none is magnified
-PENALTY = 8.0  # on the common scale; takes the place of the usual (lambda / 2) * parameters * log(frames)
+PENALTY = 8.3  # on the common scale; takes the place of the usual (lambda / 2) * parameters * log(frames)
 
 
 def changes(streams: Sequence[Frames]) -> Ints:

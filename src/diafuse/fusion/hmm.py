@@ -17,8 +17,8 @@ SHORTEST = 150  # frames in a turn while clustering: 1.5 s
 FINAL_SHORTEST = 50  # the same in the last pass, when the models can be trusted with short replies
 FIRST_ROUNDS = 6  # of decoding and retraining, which turn equal slices into clusters of one speaker
 ROUNDS = 2  # the same after a merge, and in the last pass
-STRIDE = 3  # clustering sees every third frame, since a frame is 2.5 hops long
-MOST_FRAMES = 30_000  # and fewer still in a long meeting, so that it sees no more than this
+STRIDES = (3, 15)  # clustering sees every third frame, as they overlap, and down to ten in the shortest turn
+ENOUGH_FRAMES = 12_000  # the stride grows to see about this many; more only makes one speaker's turns differ
 
 
 class HmmClusters:
@@ -41,7 +41,7 @@ class HmmClusters:
         self.history: list[Floats] = []  # the weights after each update
         self._streams, self._weights, self._rule = streams, weights, rule
         self._fewest, self._merged = fewest, merged
-        self._stride = max(STRIDE, -(-len(streams[0].values) // MOST_FRAMES))
+        self._stride = int(np.clip(round(len(streams[0].values) / ENOUGH_FRAMES), *STRIDES))
         self._frames = [moments(stream.values[:: self._stride]) for stream in streams]
         count = min(count, frames := len(self._frames[0]))
         self._labels: Ints = np.arange(frames) * count // frames
@@ -101,7 +101,7 @@ class HmmClusters:
                 self._weights /= self._weights.sum()
             else:
                 by_frame = self._weights[:, None]
-            labels = np.array(list(self._models))[decode(joint(likelihoods, by_frame), max(shortest, 1))]
+            labels = np.array(list(self._models))[decode(joint(likelihoods, by_frame), shortest)]
             if len(alive := np.unique(labels).tolist()) < min(self._fewest, len(self)):
                 return
             self._labels = labels

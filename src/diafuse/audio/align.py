@@ -1,13 +1,12 @@
 """Putting several recorders on one clock."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from diafuse.audio.channels import BLOCK, activity
-from diafuse.audio.drift import JUMP, Clock, compare
-from diafuse.audio.splice import Piece
+from diafuse.audio.channels import BLOCK, activity, dead
+from diafuse.audio.clock import Clock
+from diafuse.audio.drift import JUMP, compare
 from diafuse.audio.track import FRAME, Track
 from diafuse.errors import InputError
 from diafuse.units import RATE, Bools
@@ -27,7 +26,7 @@ def align(
 ) -> tuple[list[Clock], list[str]]:
     """Each input's map from the result's samples to its own, and warnings.
 
-    `tracks` has a channel of each input, or None where it holds nothing. The result follows input `clock`,
+    `tracks` has the `guide` of each input. The result follows input `clock`,
     or else the earliest, with any stretch that it lost put back.
     """
     live = {source: track for source, track in enumerate(tracks) if track}
@@ -45,6 +44,7 @@ def align(
                     waiting.remove(source)
         earliest = min(sorted(group), key=lambda source: group[source].inverse(0))
         groups.append(_on_clock_of(earliest, group, restore=True))
+    progress(1.0)
     notes = _check_together(groups, live, labels) if len(groups) > 1 else []
     maps = {source: Clock.shifted(0) for source in range(len(tracks))}
     for group in groups:
@@ -52,35 +52,16 @@ def align(
     if clock is not None:
         maps = _on_clock_of(clock, maps, restore=False)
     for source, label in enumerate(labels):
-        for start, stop, first, last in _segments(
-            maps[source], live[source].samples if source in live else 0
-        ):
-            if (lost := stop - start - (last - first)) > JUMP and last - first < JUMP:
-                notes.append(f"{label}: the recorder lost {lost / RATE:.2f} s at {start / RATE:.1f} s")
+        for start, _, lost in maps[source].inverse.skips():
+            if (at := maps[source].inverse(start)) > 0:
+                notes.append(f"{label}: the recorder lost {lost / RATE:.2f} s at {at / RATE:.1f} s")
     return list(maps.values()), notes
 
 
-def fullest(tracks: Sequence[Track]) -> Track | None:
-    """The channel that hears the most, and so the one to align by."""
-    return max(tracks, key=lambda track: np.count_nonzero(activity(track)), default=None)
-
-
-def pieces(track: Track, clock: Clock) -> list[Piece]:
-    """A track's place on the result's clock."""
-    found = []
-    for start, stop, first, last in _segments(clock, track.samples):
-        if abs((rate := (last - first) / (stop - start)) - 1) < 0.01:
-            position = first + rate * (round(start) - start)
-            found.append(Piece(track, round(start), round(stop), round(position, 4), round(rate, 12)))
-    return found or [Piece(track, 0, 0)]
-
-
-def _segments(clock: Clock, samples: int) -> list[tuple[float, float, float, float]]:
-    """The start and stop of each straight part of a map, then the same in the source's own samples."""
-    inside = (clock.y > 0) & (clock.y < samples)
-    knots = [(clock.inverse(0), 0.0), *zip(clock.x[inside], clock.y[inside], strict=True)]
-    knots.append((clock.inverse(samples), samples))
-    return [(float(a), float(b), float(c), float(d)) for (a, c), (b, d) in pairwise(knots) if b > a]
+def guide(tracks: Sequence[Track]) -> Track | None:
+    """The channel to align an input by: the one that hears the most, if any hears anything."""
+    live = [track for track, why in zip(tracks, dead(tracks), strict=True) if not why]
+    return max(live, key=lambda track: np.count_nonzero(activity(track)), default=None)
 
 
 def _on_clock_of(source: int, maps: dict[int, Clock], restore: bool) -> dict[int, Clock]:
@@ -88,17 +69,17 @@ def _on_clock_of(source: int, maps: dict[int, Clock], restore: bool) -> dict[int
     back = maps[source].inverse
     maps = {key: Clock.shifted(0) if key == source else back.then(clock) for key, clock in maps.items()}
     for key in maps if restore else ():
-        x, skipped = maps[key].x, np.diff(maps[key].y) - np.diff(maps[key].x)
-        for knot in np.flatnonzero((skipped > JUMP) & (np.diff(x) < JUMP))[::-1]:
-            made = (np.abs(x[:-1] - x[knot]) < SAME_LOSS + skipped[knot]) & (
-                np.abs(skipped + skipped[knot]) < JUMP
-            )
-            if not made.any():
-                start, stop, room = x[knot], x[knot + 1], round(skipped[knot])
-                widen = Clock(
-                    np.array([x[0], start, stop + room, x[-1] + room]), np.array([x[0], start, stop, x[-1]])
-                )
-                maps = {other: widen.then(clock) for other, clock in maps.items()}
+        for start, stop, lost in reversed(maps[key].skips()):
+            clock = maps[key]
+            for first, last, room in clock.inverse.skips():
+                left, right = min(clock.inverse(first), start), max(clock.inverse(last), stop)
+                if abs(room - lost) < JUMP and right - left < lost + SAME_LOSS:
+                    # Another file has made room for this loss, a little to one side.
+                    maps[key] = clock.until(left - RATE, right + RATE, clock)
+                    break
+            else:
+                widen = Clock.shifted(0).until(start, stop + round(lost), Clock.shifted(-round(lost)))
+                maps = {other: widen.then(each) for other, each in maps.items()}
     return maps
 
 
@@ -120,9 +101,9 @@ def _check_together(
         if np.mean(ours & theirs) > TAKING_TURNS * ours.mean() * theirs.mean():
             rest = names[others[0]] if len(others) == 1 else "the other files"
             raise InputError(
-                f"{names[index]} and {rest} have no sound in common and do not take turns, so they seem to be "
-                "different meetings: use `diafuse batch` for those, --join for a recorder's consecutive parts, "
-                "or --offsets to give start times by hand"
+                f"{names[index]} and {rest} have no sound in common and do not take turns, so they seem "
+                "to be different meetings: use `diafuse batch` for those, --join for a recorder's "
+                "consecutive parts, or --offsets to give start times by hand"
             )
     lengths = [len(each) * BLOCK * FRAME for each in talk]
     if max(lengths) - min(lengths) < RATE:
@@ -138,5 +119,5 @@ def _talk(group: dict[int, Clock], tracks: dict[int, Track]) -> Bools:
     talk = np.zeros(len(centres), bool)
     for source, clock in group.items():
         active = np.pad(activity(tracks[source]), 1)
-        talk |= active.take((np.interp(centres, clock.x, clock.y) // step).astype(int) + 1, mode="clip")
+        talk |= active.take((clock.each(centres) // step).astype(int) + 1, mode="clip")
     return talk

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.track import FRAME, Track
-from diafuse.units import Bools, Floats, Ints
+from diafuse.units import Bools, Floats
 
 BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
 LIVELY_DB = 2.0  # above its floor; a channel that never gets there holds hiss or a tone
-SILENT_DB = -80.0  # below the loudest channel
+SILENT_DB = -80.0  # against full scale, or the loudest channel if that is quieter
 COPY_DB = -25.0  # what is left of a channel once another, or a mix of others, is taken out
 MIX_GAP_DB = 12.0  # by which a mix stands out; in a dense array every microphone is much like its neighbours
 MOST_MIXES = 4
 EXCERPTS = 32
+STANDING_OUT = 8  # such an excerpt's weight: one reply that a channel alone heard must keep it
 LOUD_POWER = 0.01  # of a channel's loudest frames, after its gain
 
 
@@ -41,40 +42,46 @@ def dead(tracks: Sequence[Track]) -> list[str | None]:
     """For each channel, why it can hold no speech, or None."""
     peaks = [float(track.power.max(initial=0)) for track in tracks]
     return [
-        "silent" if peak <= max(peaks) * 10 ** (SILENT_DB / 10) else _steady(track)
+        "silent" if peak <= min(max(peaks), 1) * 10 ** (SILENT_DB / 10) else _steady(track)
         for track, peak in zip(tracks, peaks, strict=True)
     ]
 
 
-def copies(tracks: Sequence[Track]) -> dict[int, tuple[int, bool] | None]:
-    """The channels that add nothing: each with the earlier one it repeats and whether inverted, or None for a mix."""
-    if len(tracks) < 2 or len(tracks[0].power) < BLOCK:
+def unwanted(tracks: dict[int, Track]) -> dict[int, str]:
+    """Why not to use some of the channels, which are keyed from 0. One is always kept."""
+    reasons = dead(list(tracks.values()))
+    dropped = {n: why for n, why in zip(tracks, reasons, strict=True) if why}
+    if len(dropped) == len(tracks):
+        del dropped[max(tracks, key=lambda n: tracks[n].power.max(initial=0))]
+    return dropped | _redundant({n: track for n, track in tracks.items() if n not in dropped})
+
+
+def _redundant(tracks: dict[int, Track]) -> dict[int, str]:
+    """The channels that repeat an earlier one, or are a mix of others."""
+    numbers = list(tracks)
+    if len(numbers) < 2 or len(tracks[numbers[0]].power) < BLOCK:
         return {}
-    correlation = _correlation(tracks)
-    found: dict[int, tuple[int, bool] | None] = {}
+    correlation = _correlation(list(tracks.values()))
+    found: dict[int, str] = {}
     kept: list[int] = []
     for channel, row in enumerate(correlation):
-        twins = [other for other in kept if 1 - row[other] ** 2 < 10 ** (COPY_DB / 10)]
-        if twins:
-            found[channel] = twins[0], bool(row[twins[0]] < 0)
+        if twins := [other for other in kept if 1 - row[other] ** 2 < 10 ** (COPY_DB / 10)]:
+            kind = "copy" if row[twins[0]] > 0 else "inverted copy"
+            found[numbers[channel]] = f"{kind} of channel {numbers[twins[0]] + 1}"
         else:
             kept.append(channel)
     # Of channels that depend on each other, the mix is the one that the rest predict best.
-    suspects, residuals = [], []
+    suspects: list[int] = []
+    residuals = []
     while len(suspects) <= MOST_MIXES:
         loaded = correlation[np.ix_(kept, kept)] + 1e-7 * np.eye(len(kept))
         unexplained = -10 * np.log10(np.diag(np.linalg.inv(loaded)))
         residuals.append(unexplained.min())
         if residuals[-1] > COPY_DB:
             break
-        suspects.append(kept.pop(int(unexplained.argmin())))
+        suspects.append(numbers[kept.pop(int(unexplained.argmin()))])
     gaps = np.flatnonzero(np.diff(residuals) > MIX_GAP_DB)
-    return found | dict.fromkeys(suspects[: gaps[-1] + 1] if len(gaps) else [])
-
-
-def spread(chosen: Ints, most: int) -> Ints:
-    """At most that many of the values, evenly spaced."""
-    return chosen[np.linspace(0, len(chosen) - 1, min(most, len(chosen))).astype(int)]
+    return found | dict.fromkeys(suspects[: gaps[-1] + 1] if len(gaps) else [], "mix of other channels")
 
 
 def _steady(track: Track) -> str | None:
@@ -104,9 +111,10 @@ def _correlation(tracks: Sequence[Track]) -> Floats:
         part[mean[part].argmax()] for part in np.array_split(np.arange(len(mean)), min(EXCERPTS, len(mean)))
     ]
     total = np.zeros((len(tracks), len(tracks)))
-    for block in np.union1d(loud, (power - mean).argmax(axis=1)).tolist():
-        span = block * BLOCK * FRAME, (block + 1) * BLOCK * FRAME
+    weights = dict.fromkeys(loud, 1) | dict.fromkeys((power - mean).argmax(axis=1), STANDING_OUT)
+    for block, weight in weights.items():
+        span = int(block) * BLOCK * FRAME, int(block + 1) * BLOCK * FRAME
         audio = np.diff([track.read(*span, g) for track, g in zip(tracks, gains, strict=True)]).astype(float)
-        total += audio @ audio.T / (mean[block] + LOUD_POWER / 100)
+        total += weight * audio @ audio.T / (mean[block] + LOUD_POWER / 100)
     scale = np.sqrt(np.diag(total)) + 1e-30
     return total / np.outer(scale, scale)

@@ -1,6 +1,7 @@
 """Opening one local file with FFmpeg, and nothing else: no URL, no playlist's entries."""
 
 import os
+import re
 import shutil
 import stat
 import sys
@@ -25,7 +26,9 @@ RATES = range(4_000, 768_001)  # Hz
 REFERRING_FORMATS = {"concat", "dash", "hls", "imf", "lavfi", "mlv", "rtp", "rtsp", "sap", "sdp", "vobsub"}
 UNSET_SIZES = {0, 0x7FFFFFFF, 0x7FFFF000, 0x80000000, 0xFFFFFFFF}  # what WAV writers leave until they finish
 WAV_PACKET_BYTES = 1 << 18  # large packets keep Python out of the way
-LATE_START_SECONDS = 10.0
+BARE_FORMATS = {"aac", "ac3", "eac3", "mp3"}
+OGG_PAGE_BYTES = 65_307  # at most
+LATE_START_SECONDS = 10.0  # a first packet later than this belongs to an excerpt of a longer stream
 ZERO_BASED_FORMATS = {"flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"}
 
 
@@ -38,6 +41,15 @@ class Media:
     streams: tuple[AudioStream, ...]
     origin: float  # the timestamp, in seconds, at which a player's clock shows 0
     promised: float | None  # seconds of audio, where the header gives a length to be trusted
+    expected: float  # seconds, be it only a guess
+    latest: float  # seconds after which no timestamp can be right
+    unclosed: bool  # it lacks the mark with which its format ends
+    steady: bool  # its timestamps never start again, so they can be used to skip ahead
+
+    @property
+    def timed(self) -> bool:
+        """Whether the file stores timestamps. In a bare stream of frames FFmpeg counts those it finds."""
+        return self.container.format.name not in BARE_FORMATS
 
 
 @contextmanager
@@ -48,29 +60,41 @@ def open_media(path: str) -> Iterator[Media]:
         file = _open_file(path, label, stack)
         if not (size := os.fstat(file.fileno()).st_size):
             raise InputError(f"{label}: the file is empty")
-        wav_seconds, unfinished = _wav_length(file, size)
+        file.seek(max(size - OGG_PAGE_BYTES, 0))
+        tail = file.read()
         file.seek(0)
-        options = {
-            "fd": str(file.fileno()),
-            "protocol_whitelist": "fd",
-            "format_whitelist": ",".join(av.formats_available - REFERRING_FORMATS),
-            "max_size": str(WAV_PACKET_BYTES),
-            "ignore_length": str(int(unfinished)),
-        }
+        head = file.read(1 << 17)
+        wav_seconds, unfinished = _wav_length(file, head, size)
         try:
-            container = stack.enter_context(
-                av.open("fd:", container_options=options, metadata_errors="replace")
-            )
+            container = stack.enter_context(_open_container(file, ignore_length=str(int(unfinished))))
+            if container.format.name == "aac":  # its parser would hide the bytes that damage made it skip
+                container = stack.enter_context(_open_container(file, fflags="+noparse+nofillin"))
         except av.FFmpegError:
+            if head[4:8] == b"ftyp":
+                raise InputError(f"{label}: its index is missing or damaged; it may be cut off") from None
             raise InputError(f"{label}: not audio or video, or too damaged to open") from None
         streams = tuple(s for s in container.streams.audio if s.codec_context and s.codec_context.channels)
         if not streams:
             problem = "its audio cannot be decoded" if container.streams.audio else "has no audio stream"
             raise InputError(f"{label}: {problem}")
-        promised = wav_seconds or _promised(container, streams)
+        name, last_page = container.format.name, tail[tail.rfind(b"OggS\0") :]
+        unclosed = name == "ogg" and last_page[5:6] < b"\4"
+        chained = name == "ogg" and last_page[14:18] != head[14:18]  # the streams' serial numbers
+        promised = None if chained else wav_seconds or _promised(container, streams)
         for stream in streams:
             check_limits(label, sum(s.codec_context.channels for s in streams), stream.rate, promised or 0)
-        yield Media(label, container, streams, _origin(container), promised)
+        whole = (container.duration or 0) / av.time_base
+        yield Media(
+            label,
+            container,
+            streams,
+            _origin(container),
+            promised,
+            expected=promised or whole,
+            latest=max(promised, whole) + 1 if promised else MAX_SECONDS,
+            unclosed=unclosed,
+            steady=not chained and name not in BARE_FORMATS | {"mpeg", "mpegts"},
+        )
 
 
 def check_limits(label: str, channels: int, rate: int, seconds: float) -> None:
@@ -111,13 +135,24 @@ def _open_file(path: str, label: str, stack: ExitStack) -> IO[bytes]:
     return copy
 
 
-def _wav_length(file: IO[bytes], size: int) -> tuple[float | None, bool]:
+def _open_container(file: IO[bytes], **options: str) -> InputContainer:
+    """FFmpeg gets a descriptor, never a name, and may use no protocol that could open another."""
+    file.seek(0)
+    options |= {
+        "fd": str(file.fileno()),
+        "protocol_whitelist": "fd",
+        "format_whitelist": ",".join(av.formats_available - REFERRING_FORMATS),
+        "max_size": str(WAV_PACKET_BYTES),
+    }
+    return av.open("fd:", container_options=options, metadata_errors="replace")
+
+
+def _wav_length(file: IO[bytes], head: bytes, size: int) -> tuple[float | None, bool]:
     """The seconds that a WAV header promises, and whether the samples run on past what it says.
 
     FFmpeg tells neither: it shortens the duration to fit the file, and stops where a stale header ends.
     """
-    file.seek(0)
-    head, at, bytes_a_second = file.read(1 << 17), 12, 0
+    at, bytes_a_second = 12, 0
     if head[:4] not in (b"RIFF", b"RF64") or head[8:12] != b"WAVE":
         return None, False
 
@@ -140,15 +175,20 @@ def _wav_length(file: IO[bytes], size: int) -> tuple[float | None, bool]:
 
 
 def _promised(container: InputContainer, streams: tuple[AudioStream, ...]) -> float | None:
-    if container.format.name in ("aac", "ac3", "wav"):  # guessed from the file's size
-        return None
-    lengths = [float(s.duration * s.time_base) for s in streams if s.duration and s.time_base]
-    if lengths:
+    """The audio's length, unless FFmpeg has only guessed it from the file's size or the picture's length."""
+    name = container.format.name
+    if name in BARE_FORMATS | {"asf", "wav"} and not (name == "mp3" and container.start_time):
+        return None  # an MP3 that states its encoder's delay also states its length
+    if lengths := [float(s.duration * s.time_base) for s in streams if s.duration and s.time_base]:
         return max(lengths)
-    return container.duration / av.time_base if container.duration else None
+    tags = [re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", s.metadata.get("DURATION", "")) for s in streams]
+    if ends := [3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) for tag in tags if tag]:  # Matroska
+        return max(ends) - _origin(container)
+    alone = len(streams) == len(container.streams)
+    return container.duration / av.time_base - _origin(container) if container.duration and alone else None
 
 
 def _origin(container: InputContainer) -> float:
-    """Players start the clock at the first packet, unless the format counts from 0 and its start is missing."""
+    """Players start the clock at the first packet, unless the format counts from 0."""
     first = (container.start_time or 0) / av.time_base
     return 0.0 if container.format.name in ZERO_BASED_FORMATS and first < LATE_START_SECONDS else first

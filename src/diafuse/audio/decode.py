@@ -1,22 +1,21 @@
 """Decoding a file or an array into tracks on the player's clock."""
 
-import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from operator import call
 from pathlib import Path
 from typing import TypeVar
 
 from diafuse.audio.container import MAX_CHANNELS, MAX_SECONDS, Media, check_limits, open_media
-from diafuse.audio.packets import Chunk, Damage, batches, decode_batch, stands_alone
+from diafuse.audio.packets import batches, decode_batch, stands_alone
 from diafuse.audio.resample import Job, Resampler, Samples
-from diafuse.audio.splice import Piece, splice
-from diafuse.audio.timestamps import Stamp, place
+from diafuse.audio.splice import splice
+from diafuse.audio.timeline import Timeline
 from diafuse.audio.track import Scratch, Track
 from diafuse.errors import InputError
 from diafuse.units import RATE, to_samples
@@ -29,8 +28,7 @@ MEDIA_SUFFIXES = frozenset(
     ".mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .sph .w64 .wav .wave .webm "
     ".wma .wmv .wv".split()
 )
-GAP_SECONDS = 0.05  # shorter gaps between timestamps are kept, but not worth a warning
-SHORT_SECONDS = 0.5  # a file that ends this much before its header says has been cut off
+SHORT_SECONDS = 0.25  # a file that ends this much before its header says has been cut off
 
 
 @dataclass(frozen=True)
@@ -87,25 +85,26 @@ def decode_array(
 def decode_file(
     media: Media, start: float, end: float, scratch: Scratch, threads: int, progress: Callable[[float], None]
 ) -> Decoded:
-    """Decode every audio stream between two times. `progress` may raise, to stop the work."""
-    streams = {stream.index: _Stream(media, scratch) for stream in media.streams}
+    """Decode every audio stream between two times."""
+    streams = {stream.index: Timeline(media, start, scratch) for stream in media.streams}
     finished = True
 
     def jobs(pool: Executor | None) -> Iterator[Job]:
         nonlocal finished
         decoders = pool if all(map(stands_alone, media.streams)) else None
+        expected = max(min(end, media.expected) - start, 1)
         for stream, found in _lazy_map(
             partial(decode_batch, media), batches(media, start), decoders, threads
         ):
+            scratch.check_open()
             for item in found:
                 yield from streams[stream.index].take(item)
-            reached = streams[stream.index].seconds
-            progress(min(reached / max(min(end, media.promised or math.inf) - start, 1), 1))
-            if all(each.seconds > end - start + 2 * BEYOND_SECONDS for each in streams.values()):
+            progress(min(streams[stream.index].seconds / expected, 1))
+            if all(timeline.reached > end + 1 for timeline in streams.values()):
                 finished = False
                 break
-        for each in streams.values():
-            yield from each.flush()
+        for timeline in streams.values():
+            yield from timeline.flush()
 
     with _workers(threads) as pool:
         deque(_lazy_map(call, jobs(pool), pool, threads), 0)
@@ -117,112 +116,19 @@ def decode_file(
         notes += warnings
     length = max(piece.stop for pieces in tracks for piece in pieces)
     check_limits(media.label, len(tracks), RATE, length / RATE)
-    duration = length / RATE if finished and length else media.promised or length / RATE
-    if not length and not start:
-        if notes or duration > SHORT_SECONDS:
-            raise InputError(f"{media.label}: none of its audio can be decoded")
-        duration = 0.0
+    duration = length / RATE if finished and length else max(media.expected, length / RATE)
+    broken = media.unclosed or any(timeline.ends_in_damage for timeline in streams.values())
+    if not length and not start and (broken or duration > SHORT_SECONDS):
+        raise InputError(f"{media.label}: none of its audio can be decoded")
     if media.promised and duration < media.promised - SHORT_SECONDS:
         notes.append(
-            f"{media.label}: the audio ends at {duration:.1f} s of {media.promised:.1f}; it may be cut off"
+            f"{media.label}: cut off or damaged: the audio ends at {duration:.1f} s of {media.promised:.1f}"
         )
+    elif finished and (media.unclosed or (broken and not media.promised)):
+        notes.append(f"{media.label}: cut off or damaged: the audio ends at {duration:.1f} s")
     first, last = min(to_samples(start), length), to_samples(min(end, length / RATE))
     spliced = tuple(splice(pieces, first, last, threads) for pieces in tracks)
     return Decoded(media.label, spliced, duration, tuple(dict.fromkeys(notes)))
-
-
-BEYOND_SECONDS = 1.5
-
-
-@dataclass
-class _Run:
-    """Audio whose timestamps agree with its count of samples."""
-
-    resampler: Resampler
-    first: int  # in the resampler's samples
-    time: float | None
-    after_damage: bool
-    count: int = 0
-
-    @property
-    def seconds(self) -> float:
-        return self.count / self.resampler.rate
-
-
-@dataclass
-class _Stream:
-    """One stream, stored without its gaps; `pieces` puts them back once every timestamp has been seen."""
-
-    media: Media
-    scratch: Scratch
-    runs: list[_Run] = field(default_factory=list)
-    seconds: float = 0.0
-    damaged: bool = False
-    kind: tuple[object, ...] = ()
-
-    def take(self, item: Chunk | Damage) -> Iterator[Job]:
-        if isinstance(item, Damage):
-            self.damaged = True
-            return
-        channels, count = item.samples.shape
-        self.seconds += count / item.rate
-        check_limits(self.media.label, channels, item.rate, self.seconds)
-        time = None if item.time is None else item.time - self.media.origin
-        if (kind := (channels, item.rate, item.samples.dtype)) != self.kind:
-            yield from self.flush()
-            resampler = Resampler(self.media.label, channels, item.rate, self.scratch)
-            self.runs.append(_Run(resampler, 0, time, self.damaged))
-        else:
-            run = self.runs[-1]
-            jumps = time is not None and (
-                run.time is None or abs(time - run.time - run.seconds) > item.tolerance
-            )
-            if jumps or self.damaged:
-                self.runs.append(_Run(run.resampler, run.resampler.received, time, self.damaged))
-        self.kind, self.damaged = kind, False
-        self.runs[-1].count += count
-        yield from self.runs[-1].resampler.push(item.samples)
-
-    def flush(self) -> Iterator[Job]:
-        if self.runs:
-            yield from self.runs[-1].resampler.flush()
-
-    def pieces(self, channels: int) -> tuple[list[list[Piece]], list[str]]:
-        """Each channel's pieces, and warnings of what is missing."""
-        channels = max([channels, *(len(run.resampler.tracks) for run in self.runs if run.seconds > 1)])
-        if not self.runs:
-            nothing = (
-                [f"{self.media.label}: one of its audio streams cannot be decoded"] if self.damaged else []
-            )
-            return [[Piece(Track(self.scratch), 0, 0)] for _ in range(channels)], nothing
-        starts = place([Stamp(run.time, run.seconds) for run in self.runs], MAX_SECONDS)
-        spans: list[tuple[Resampler, int, int, int]] = []  # with the start, the stop and the shift
-        missing, end = [], None
-        for run, start in zip(self.runs, starts, strict=True):
-            if run.after_damage or (end is not None and start - end > GAP_SECONDS):
-                missing.append((end or 0.0, start - (end or 0.0)))
-            end = start + run.seconds
-            shift = to_samples(start - run.first / run.resampler.rate)
-            first, last = (
-                round(n * RATE / run.resampler.rate) + shift for n in (run.first, run.first + run.count)
-            )
-            if spans and (spans[-1][0], spans[-1][3]) == (run.resampler, shift):
-                first = spans.pop()[1]
-            spans.append((run.resampler, first, last, shift))
-        if self.damaged:
-            missing.append((end or 0.0, 0.0))
-        pieces = [
-            [Piece(r.tracks[channel % len(r.tracks)], a, b, a - shift) for r, a, b, shift in spans]
-            for channel in range(channels)
-        ]
-        return pieces, [_describe(self.media.label, missing)] if missing else []
-
-
-def _describe(label: str, missing: list[tuple[float, float]]) -> str:
-    places = ", ".join(list(dict.fromkeys(f"{time:.1f} s" for time, _ in missing))[:3])
-    more = f" and elsewhere, {len(missing)} places in all" if len(missing) > 3 else ""
-    silence = sum(max(length, 0) for _, length in missing)
-    return f"{label}: audio is damaged or missing at {places}{more}; {silence:.2f} s is taken as silence"
 
 
 @contextmanager

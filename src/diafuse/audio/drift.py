@@ -6,12 +6,12 @@ under which the windows' whole cross-spectra add up most coherently: each talker
 themselves, and none need agree with another.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from diafuse.audio.clock import Clock
 from diafuse.audio.match import WINDOW, Matches, cells, correlate, find_matches, liveliest, loudness
 from diafuse.audio.splice import interpolate
 from diafuse.audio.track import Track
@@ -28,35 +28,7 @@ STRETCH = 330 * RATE  # samples over which a crystal's rate is taken as constant
 SLIPS = np.arange(-300, 301) / 2  # samples by which the first line may be off across a stretch
 LEAST_MATCHED = 0.2  # of the windows; fewer are a jingle or a knock that two meetings share
 ECHO = RATE // 4  # samples; the longest lag that is taken for an echo between files of one length
-FAR = 2.0**33  # samples: beyond any recording
-
-
-@dataclass(frozen=True)
-class Clock:
-    """A rising, piecewise linear map from the samples of one clock to those of another.
-
-    Where one recorder lost audio, it spends a single sample on the whole stretch.
-    """
-
-    x: Floats
-    y: Floats
-
-    @staticmethod
-    def shifted(lag: float) -> "Clock":
-        return Clock(np.array([-FAR, FAR]), np.array([lag - FAR, lag + FAR]))
-
-    def __call__(self, x: float) -> float:
-        return float(np.interp(x, self.x, self.y))
-
-    @property
-    def inverse(self) -> "Clock":
-        return Clock(self.y, self.x)
-
-    def then(self, other: "Clock") -> "Clock":
-        """This map followed by another."""
-        knots = np.union1d(self.x, np.interp(other.x, self.y, self.x))
-        knots = np.concatenate([[-FAR / 2], knots[np.abs(knots) < FAR / 4], [FAR / 2]])
-        return Clock(knots, np.interp(np.interp(knots, self.x, self.y), other.x, other.y))
+WANDER = 3e-6  # by which a crystal's rate may follow its temperature
 
 
 def compare(track: Track, other: Track, threads: int) -> Clock | None:
@@ -71,21 +43,17 @@ def compare(track: Track, other: Track, threads: int) -> Clock | None:
         return None
     slope = _rough_slope(matches)
     runs = _runs(matches, slope)
-    if sum(len(at) for at, _ in runs) < max(3, LEAST_MATCHED * len(matches.tried)):
+    if sum(len(at) for at, _ in runs) < max(3, LEAST_MATCHED * matches.tried):
         return None
     lines = _refine(track, other, runs, slope, threads)
     if len(lines) == 1 and np.ptp(lines[0].y - lines[0].x) < 0.01:
         lag = round(lines[0](0))
         return Clock.shifted(0 if abs(lag) < (ECHO if one_length else 0.002 * RATE) else lag)
-    x, y = lines[0].x, lines[0].y
-    for (before, after), ((earlier, _), (later, _)) in zip(pairwise(lines), pairwise(runs), strict=True):
-        left, right = _find_loss(track, other, before, after, int(earlier[-1]), int(later[0]))
-        left = min(left, right - 1)
-        x = np.concatenate([x[x < left], [left, right], after.x[after.x > right]])
-        y = np.concatenate(
-            [y[: np.count_nonzero(x < left)], [before(left), after(right)], after.y[after.x > right]]
-        )
-    return Clock(x, np.maximum.accumulate(y))
+    clock = lines[0]
+    for after, ((earlier, _), (later, _)) in zip(lines[1:], pairwise(runs), strict=True):
+        left, right = _find_loss(track, other, clock, after, int(earlier[-1]), int(later[0]))
+        clock = clock.until(left, right, after)
+    return clock
 
 
 def _on_one_clock(track: Track, other: Track) -> bool:
@@ -153,28 +121,35 @@ def _refine(
 
     lines, results, previous = [], iter(measured), None
     for stretches, (_, lag) in zip(parts, runs, strict=True):
-        x, slip, sums = [float(stretches[0][0])], [0.0], []
+        x, slip, steadied = [float(stretches[0][0])], [0.0], []
         for at in stretches:
             spectra, coherence = next(results)
-            # A crystal's rate follows its temperature, by a part per million or so.
-            near = np.abs(slopes - usual) < 3e-6
+            near = np.abs(slopes - usual) < WANDER
             wanders = len(at) > 15 and np.interp(usual, slopes, coherence) < 0.8 * coherence[near].max(
                 initial=0
             )
             rate = _summit(slopes[near], coherence[near]) if wanders else usual
             delays = slip[-1] + rate * (at - x[-1])
-            sums.append((spectra * np.exp(1j * np.outer(delays, RADIANS))).sum(axis=0))
+            steadied.append(spectra * np.exp(1j * np.outer(delays, RADIANS)))
             x, slip = [*x, float(at[-1])], [*slip, float(delays[-1])]
-        if previous is None:
-            level = -np.median(slip)
-        else:  # after a loss, every talker's delay must be what it was before
-            correlation = np.fft.irfft(np.pad(sums[0] * previous.conj(), (BINS.start, 0)), 32 * FFT_SIZE)
-            level = np.fft.fftfreq(len(correlation), 1 / FFT_SIZE)[correlation.argmax()]
-        previous = sums[-1] * np.exp(1j * level * RADIANS)
-        knots = np.array([-FAR, *x, FAR])
-        slips = np.array([-usual * (FAR + x[0]), *slip, slip[-1] + usual * (FAR - x[-1])])
+        level = -np.median(slip) if previous is None else _step(previous, steadied[0])
+        previous = steadied[-1] * np.exp(1j * level * RADIANS)
+        knots = np.array([x[0] - RATE, *x, x[-1] + RATE])
+        slips = np.array([-usual * RATE, *slip, slip[-1] + usual * RATE])
         lines.append(Clock(knots, knots + lag + slope * knots + slips + level))
     return lines
+
+
+def _step(before: Complexes, after: Complexes) -> float:
+    """The samples by which talkers' delays differ across a loss, from (windows, bins) on each side.
+
+    Every window is correlated with every other. The fourth power leaves the vote to pairs of one talker.
+    """
+    lags, votes = np.arange(-2 * FFT_SIZE, 2 * FFT_SIZE) / 4, np.zeros(4 * FFT_SIZE)
+    for window in before[-48:]:
+        cross = np.pad(after[:48] * window.conj(), ((0, 0), (BINS.start, 0)))
+        votes += np.sum(np.maximum(np.fft.irfft(cross, len(lags)), 0) ** 4, axis=0)
+    return _summit(lags, np.fft.fftshift(votes))
 
 
 def _stretches(at: Ints) -> list[Ints]:

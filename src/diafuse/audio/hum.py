@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diafuse.audio.channels import gain, spread
+from diafuse.audio.channels import gain
 from diafuse.audio.track import FRAME, TILE, Track
 from diafuse.units import RATE, Floats
 
@@ -18,38 +18,15 @@ WANDER = 0.001  # of the mains frequency, so that higher notches are wider
 MARGIN = RATE // 2  # samples; the notches ring for about this long
 
 
-def excerpts(track: Track) -> Floats:
-    """Seconds spread over a channel, wherever it was on: (excerpts, RATE)."""
-    frames = -(-RATE // FRAME)
-    on = (track.power[: len(track.power) // frames * frames].reshape(-1, frames) > 0).all(axis=1)
-    starts = spread(np.flatnonzero(on), EXCERPTS) * frames * FRAME
-    return np.array([track.read(start, start + RATE) for start in starts.tolist()]).reshape(-1, RATE)
-
-
-def offset(track: Track, audio: Floats) -> float:
-    """A channel's DC offset from its `excerpts`, or 0 if there is none to speak of."""
-    if not len(audio):
-        sounding = np.flatnonzero(track.power)
-        first = int(sounding[0]) * FRAME if len(sounding) else 0
-        audio = track.read(first, min(first + RATE, track.samples))[None]
-    if not audio.size:
-        return 0.0
-    window = np.hanning(audio.shape[1] + 2)[1:-1]
-    level = float(np.median(audio @ window / window.sum()))
-    return level if abs(level) * gain(track) > 1e-4 else 0.0
-
-
-def lines(track: Track, audio: Floats) -> set[int]:
-    """The harmonics of the mains, in Hz, that stand out in most of a channel's `excerpts`."""
-    if len(audio) < 3:
-        return set()
-    window = np.hanning(RATE).astype(np.float32)
-    spectra = np.abs(np.fft.rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
-    power = 2 * np.median(spectra, axis=0) ** 2  # a bin for each Hz
-    hz = np.unique(np.concatenate([np.arange(mains, HIGHEST_HZ, mains) for mains in MAINS_HZ]))
-    peak = power[hz[:, None] + np.arange(-1, 2)].max(axis=1)
-    around = np.median(power[hz[:, None] + np.arange(-15, 16)], axis=1)
-    return set(hz[(peak > PROMINENCE * around) & (peak > AUDIBLE_POWER)].tolist())
+def cleaned(tracks: Sequence[Track], threads: int) -> list[tuple[Track, float]]:
+    """Each channel, with the DC offset left in it. Hum is notched out of all or none, so they stay alike."""
+    offsets, hz = [], set()
+    for track in tracks:
+        audio = _excerpts(track)
+        offsets.append(_offset(track, audio))
+        hz |= _lines(track, audio)
+    pairs = zip(tracks, offsets, strict=True)
+    return [(_notched(track, dc, sorted(hz), threads), 0.0) if hz else (track, dc) for track, dc in pairs]
 
 
 def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, out: Floats) -> Floats:
@@ -69,7 +46,43 @@ def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, o
     return out
 
 
-def notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:
+def _excerpts(track: Track) -> Floats:
+    """Seconds spread over a channel, wherever it was on: (excerpts, RATE)."""
+    frames = -(-RATE // FRAME)
+    on = (track.power[: len(track.power) // frames * frames].reshape(-1, frames) > 0).all(axis=1)
+    starts = np.flatnonzero(on) * frames * FRAME
+    starts = starts[np.linspace(0, len(starts) - 1, min(EXCERPTS, len(starts))).astype(int)]
+    return np.array([track.read(start, start + RATE) for start in starts.tolist()]).reshape(-1, RATE)
+
+
+def _offset(track: Track, audio: Floats) -> float:
+    """A channel's DC offset from its excerpts, or 0 if there is none to speak of."""
+    if not len(audio):
+        first = int(np.argmax(track.power > 0)) * FRAME if len(track.power) else 0
+        audio = track.read(first, min(first + RATE, track.samples))[None]
+    if not (length := audio.shape[1] // 8):
+        return 0.0
+    window = np.hanning(length + 2)[1:-1]
+    means = audio[:, : 8 * length].reshape(-1, length) @ window / window.sum()
+    level = float(np.median(means))
+    steady = abs(level) > 2 * np.median(np.abs(means - level))  # and so not rumble
+    return level if steady and (level * gain(track)) ** 2 > AUDIBLE_POWER / 100 else 0.0
+
+
+def _lines(track: Track, audio: Floats) -> set[int]:
+    """The harmonics of the mains, in Hz, that stand out in most of a channel's excerpts."""
+    if len(audio) < 3:
+        return set()
+    window = np.hanning(RATE).astype(np.float32)
+    spectra = np.abs(np.fft.rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
+    power = 2 * np.median(spectra, axis=0) ** 2  # a bin for each Hz
+    hz = np.unique(np.concatenate([np.arange(mains, HIGHEST_HZ, mains) for mains in MAINS_HZ]))
+    peak = power[hz[:, None] + np.arange(-1, 2)].max(axis=1)
+    around = np.median(power[hz[:, None] + np.arange(-15, 16)], axis=1)
+    return set(hz[(peak > PROMINENCE * around) & (peak > AUDIBLE_POWER)].tolist())
+
+
+def _notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:
     """A channel without its offset and those lines. The filter has no phase, so delays are untouched."""
     frequencies = np.fft.rfftfreq(TILE + 2 * MARGIN, 1 / RATE)
     response = np.ones(len(frequencies), np.float32)

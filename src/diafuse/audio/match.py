@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Matches:
 
     at: Ints  # (matches,), the windows' centres, ascending
     lag: Ints
-    tried: Ints  # the centres of every window that was looked for
+    tried: int  # windows in which both tracks have sound
 
 
 def find_matches(track: Track, other: Track, threads: int) -> Matches:
@@ -33,25 +34,25 @@ def find_matches(track: Track, other: Track, threads: int) -> Matches:
     ours, theirs = loudness(track), loudness(other)
     anchors = np.array(list(_anchors(track, other, ours, theirs)), int).reshape(-1, 2)
     if not len(anchors):
-        return Matches(*np.empty((3, 0), int))
-    first = max(-anchors[0, 1], 0) if anchors[0, 1] < 0 else 0
+        return Matches(anchors[:, 0], anchors[:, 1], 0)
+    first = max(-anchors[0, 1], 0)
     last = min(track.samples, other.samples - anchors[-1, 1])
     first, last = min(first, anchors[0, 0] - WINDOW), max(last, anchors[-1, 0] + WINDOW)
 
-    def look(cell: tuple[int, int]) -> tuple[int, int | None]:
+    def look(cell: tuple[int, int]) -> tuple[int, int | None, bool]:
         after = int(np.searchsorted(anchors[:, 0], cell[0]))
         near = anchors[max(after - 1, 0) : after + 1]
         lags = near[np.argsort(np.abs(near[:, 0] - cell[0])), 1].tolist()
         at = liveliest(ours, theirs, *cell, lags[0])
         for lag in lags if abs(lags[0] - lags[-1]) > WINDOW // 4 else lags[:1]:
             if (found := _confirm(track, other, at, lag)) is not None:
-                return at, found
-        return at, None
+                return at, found, True
+        return at, None, _sounds(ours, at) and _sounds(theirs, at + lags[0])
 
     count = max(WINDOWS, (last - first) // WINDOW_EVERY)
     looked = list(parallel_map(look, cells(int(first), int(last), int(count)), threads))
-    at, lag = np.array([pair for pair in looked if pair[1] is not None], int).reshape(-1, 2).T
-    return Matches(at, lag, np.array([at for at, _ in looked]))
+    at, lag = np.array([(at, lag) for at, lag, _ in looked if lag is not None], int).reshape(-1, 2).T
+    return Matches(at, lag, sum(sounds for *_, sounds in looked))
 
 
 def loudness(track: Track) -> Floats:
@@ -64,7 +65,7 @@ def loudness(track: Track) -> Floats:
 def cells(start: int, stop: int, most: int) -> list[tuple[int, int]]:
     """A span in equal parts, each long enough for a window."""
     edges = np.linspace(start, stop, min(most, max((stop - start) // WINDOW, 1)) + 1).astype(int).tolist()
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(pairwise(edges))
 
 
 def liveliest(ours: Floats, theirs: Floats, start: int, stop: int, lag: int, window: int = WINDOW) -> int:
@@ -113,19 +114,25 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
             scores[max(peak - 16, 0) : peak + 16] = 0
 
     def guesses(first: int) -> Iterator[int]:
-        yield from dict.fromkeys(usual)
+        yield from dict.fromkeys([latest, overall, 0])
         yield from likeliest(first, first + CHUNK)
 
-    usual = [next(likeliest(0, len(ours))), 0]
+    latest = overall = next(likeliest(0, len(ours)))
     count = min(CHUNKS, 2 * len(ours) // CHUNK + 1)
     for first in np.linspace(0, max(len(ours) - CHUNK, 0), count).astype(int).tolist():
         for guess in guesses(first):
             stop = min((first + CHUNK) * FRAME, track.samples)
             at = liveliest(ours, theirs, first * FRAME, stop, guess, 2 * WINDOW)
             if (lag := _confirm(track, other, at, guess, 2 * WINDOW)) is not None:
-                usual = [lag, usual[-2] if len(usual) == 3 else usual[0], 0]
+                latest = lag
                 yield at, lag
                 break
+
+
+def _sounds(level: Floats, at: int) -> bool:
+    """Whether a window rises 10 dB above the floor of its `loudness`."""
+    first = max((at - WINDOW // 2) // FRAME, 0)
+    return bool(level[first : first + WINDOW // FRAME].max(initial=0) > np.log1p(10))
 
 
 def _onsets(level: Floats) -> Floats:

@@ -8,13 +8,16 @@ from av.audio.stream import AudioStream
 
 from diafuse.audio.container import Media
 from diafuse.audio.resample import Samples
-from diafuse.audio.timestamps import SLACK_SECONDS
+from diafuse.audio.timestamps import agrees
 from diafuse.errors import InputError
 
 BATCH_SECONDS = 4.0
 BATCH_PACKETS = 256
 BATCH_BYTES = 1 << 20
 LEAD_IN_SECONDS = 1.0  # decoded before a range's start, for lossy decoders to settle
+LARGEST_BARE_FRAME = 4096  # bytes
+TAGS = (b"ID3", b"TAG", b"APETAGEX")  # between files that were joined end to end; they take no time
+TAG_BYTES = 128  # such as the one that starts each segment of a broadcast
 DEMUX_ERRORS = 100  # in a row; then the rest of the file is given up
 
 
@@ -23,7 +26,7 @@ class Batch:
     """Consecutive packets of one stream."""
 
     stream: AudioStream
-    packets: list[av.Packet]
+    packets: "list[av.Packet | Damage]"
 
 
 @dataclass(frozen=True)
@@ -31,32 +34,40 @@ class Chunk:
     """Samples that follow one another, as far as their timestamps tell."""
 
     time: float | None  # seconds, by the container
-    tolerance: float  # seconds by which that may be off with no frame missing
+    frame: float  # seconds in its last frame
     rate: int
     samples: Samples
+    size: int  # bytes that it was decoded from
 
 
 @dataclass(frozen=True)
 class Damage:
-    """A packet that would not decode."""
+    """Part of a file that holds no audio where it should."""
 
     size: int  # bytes
 
 
 def batches(media: Media, start: float) -> Iterator[Batch]:
     """The audio packets from a little before `start`, a few seconds at a time."""
-    waiting: dict[int, tuple[list[av.Packet], int, float]] = {}
+    waiting: dict[int, tuple[list[av.Packet | Damage], int, float]] = {}
     streams = {stream.index: stream for stream in media.streams}
     ticks = {index: float(stream.time_base or 0) for index, stream in streams.items()}
-    early = set(streams) if start > LEAD_IN_SECONDS else set()
-    for packet in _demux(media):
+    early = set(streams) if start > LEAD_IN_SECONDS and media.steady else set()
+    resynchronises, expected = media.container.format.name == "aac", None  # it skips rubbish without a word
+    for count, packet in enumerate(_demux(media)):
         index = packet.stream_index
         if index in early:
             end = (packet.pts or 0) + (packet.duration or 0)
             if packet.pts is not None and end * ticks[index] - media.origin < start - LEAD_IN_SECONDS:
+                if count % BATCH_PACKETS == 0:
+                    yield Batch(streams[index], [])  # so that the caller can stop
                 continue
             early.remove(index)
-        packets, size, seconds = waiting.pop(index, None) or ([], 0, 0.0)
+        packets, size, seconds = waiting.pop(index, ([], 0, 0.0))
+        if resynchronises and packet.pos is not None:
+            if expected is not None and packet.pos - expected > TAG_BYTES:
+                packets.append(Damage(packet.pos - expected))
+            expected = packet.pos + packet.size
         packets.append(packet)
         size, seconds = size + packet.size, seconds + (packet.duration or 0) * ticks[index]
         if len(packets) >= BATCH_PACKETS or size >= BATCH_BYTES or seconds >= BATCH_SECONDS:
@@ -80,34 +91,45 @@ def decode_batch(media: Media, batch: Batch) -> tuple[AudioStream, list[Chunk | 
         codec.extradata = batch.stream.codec_context.extradata
         codec.options = {"err_detect": "crccheck+explode"}  # or a flipped bit comes out as loud noise
     found: list[Chunk | Damage] = []
-    fifo, first, tolerance, rate = av.AudioFifo(), None, 0.0, 0
+    fifo, first, length, rate, size = av.AudioFifo(), None, 0.0, 0, 0
 
     def gather() -> None:
-        nonlocal fifo
+        nonlocal fifo, size
         if fifo.samples and (frame := fifo.read()):
-            found.append(Chunk(first, tolerance, rate, _to_array(media.label, frame)))
-            fifo = av.AudioFifo()
+            found.append(Chunk(first, length, rate, _to_array(media.label, frame), size))
+            fifo, size = av.AudioFifo(), 0
 
+    timed = media.timed
     for packet in batch.packets:
+        if isinstance(packet, Damage):
+            gather()
+            found.append(packet)
+            continue
         try:
             frames = codec.decode(packet if packet.size else None)
+            # A bare stream's parser puts rubbish into the next packet, where the decoder may skip it.
+            intact = timed or packet.size < LARGEST_BARE_FRAME
         except av.FFmpegError:
+            intact = False
+        if not intact:
             gather()
-            found.append(Damage(packet.size))
+            found.append(Damage(0 if bytes(packet).startswith(TAGS) else packet.size))
             continue
         for frame in frames:
-            time, frame.pts = None if frame.pts is None else frame.pts * tick, None
+            time, frame.pts = frame.pts * tick if timed and frame.pts is not None else None, None
             if fifo.samples:
-                if time is None or first is None or abs(time - first - fifo.samples / rate) <= tolerance:
+                if time is None or first is None or agrees(time, first + fifo.samples / rate, length):
                     try:
                         fifo.write(frame)
+                        length = frame.samples / rate
                         continue
                     except ValueError:  # the rate, the layout or the type has changed
                         pass
                 gather()
             if rate := frame.sample_rate:
-                first, tolerance = time, max(SLACK_SECONDS, min(frame.samples / rate / 2, 0.02))
+                first, length = time, frame.samples / rate
                 fifo.write(frame)
+        size += packet.size
     gather()
     return batch.stream, found
 

@@ -1,25 +1,23 @@
 """A meeting's microphones on one clock, however they were brought."""
 
 import math
-import os
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Self, TypeAlias
+from functools import partial
+from itertools import accumulate
+from typing import Self
 
 import numpy as np
 
 from diafuse.audio import hum
-from diafuse.audio.align import align, fullest, pieces
-from diafuse.audio.channels import copies, dead, gain
-from diafuse.audio.container import STDIN, check_limits, open_media
-from diafuse.audio.decode import Decoded, decode_array, decode_file
-from diafuse.audio.drift import Clock
-from diafuse.audio.resample import Samples
-from diafuse.audio.splice import Piece, splice
+from diafuse.audio.align import align, guide
+from diafuse.audio.channels import gain, unwanted
+from diafuse.audio.clock import Clock
+from diafuse.audio.container import STDIN, check_limits
+from diafuse.audio.decode import Decoded, decode_array
+from diafuse.audio.inputs import Inputs, check_placement, choose, decode_files, find_clock, name_of, paths_of
+from diafuse.audio.splice import splice
 from diafuse.audio.track import Scratch, Track
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
@@ -27,8 +25,6 @@ from diafuse.options import Progress, no_progress
 from diafuse.parallel import usable_cores
 from diafuse.result import Channel, Source
 from diafuse.units import RATE, Floats, to_samples
-
-Inputs: TypeAlias = AnyPath | Sequence[AnyPath] | Samples
 
 
 @dataclass(frozen=True)
@@ -96,228 +92,99 @@ def open_recording(
     """
     threads = threads or usable_cores()
     start, end = start or 0.0, math.inf if end is None else end
+    check_limits("--start", 1, RATE, start)
     if not 0 <= start < end:
         raise InputError(f"--start {start:g} and --end {end:g} leave nothing: they must rise from 0 or later")
-    paths = _paths(inputs, sample_rate)
-    _check_placement(paths, offsets, clock, join)
-    followed = None if clock is None else _find(clock, paths)
-    alone = len(paths) <= 1 and offsets is None
+    paths = paths_of(inputs, sample_rate)
+    check_placement(paths, offsets, clock, join)
+    followed = None if clock is None else find_clock(clock, paths)
+    alone = len(paths) <= 1 and offsets is None  # then only the span need be decoded
     span = (start, end) if alone else (0.0, math.inf)
 
     with ExitStack() as unless_opened:
         scratch = Scratch()
         unless_opened.callback(scratch.close)
         if paths:
-            decoded = _decode_files(paths, span, channels, join, scratch, threads, progress)
+            decoded = decode_files(paths, span, channels, join, scratch, threads, progress)
         else:
             decoded = [decode_array(np.asarray(inputs), sample_rate or 0, *span, scratch, threads)]
-        everything = ", ".join(each.label for each in decoded)
-        notes = [note for each in decoded for note in each.notes]
+        label = ", ".join(each.label for each in decoded)
+        recorders = decoded[:1] if join else decoded
         owners = [
-            (s, i) for s, each in enumerate(decoded[:1] if join else decoded) for i in range(len(each.tracks))
+            (source, index) for source, each in enumerate(recorders) for index in range(len(each.tracks))
         ]
-        chosen = _choose(channels, len(owners), everything)
+        check_limits(label, len(owners), RATE, 0)
+        chosen = choose(channels, len(owners), label)
+        notes = [note for each in decoded for note in each.notes]
 
         if alone:
-            maps, first, last = [Clock.shifted(0)], to_samples(start), to_samples(start) + decoded[0].samples
+            clocks, first = [Clock.shifted(0)], to_samples(start)
             tracks = {n: decoded[0].tracks[n] for n in chosen}
-            length = decoded[0].duration
         else:
-            if join:
-                offsets = (np.cumsum([0] + [each.samples for each in decoded[:-1]]) / RATE).tolist()
-            if offsets is None:
-                found = [decoded[owners[n][0]].tracks[owners[n][1]] for n in range(len(owners))]
-                maps, warnings = _align(decoded, owners, found, followed, threads, progress)
-                notes += warnings
-            else:
-                zero = min(0, *offsets) if followed is None else offsets[followed]
-                maps = [Clock.shifted(to_samples(zero - offset)) for offset in offsets]
-            placed: dict[int, list[Piece]] = {}
+            clocks, warnings = _clocks(decoded, offsets, followed, join, threads, progress)
+            notes += warnings
+            first, last = _extent(decoded, clocks, start, end, label)
+            tracks = {}
             for n in chosen:
                 source, index = owners[n]
                 parts = range(len(decoded)) if join else [source]
-                placed[n] = [piece for s in parts for piece in pieces(decoded[s].tracks[index], maps[s])]
-            earliest = min(round(each.inverse(0)) for each in maps)
-            latest = max(round(m.inverse(each.samples)) for m, each in zip(maps, decoded, strict=True))
-            length = latest / RATE
-            check_limits(everything, len(owners), RATE, (latest - earliest) / RATE)
-            if earliest < -RATE and not start and followed is not None:
-                notes.append(
-                    f"the {-earliest / RATE:.1f} s before {decoded[followed].label} starts are left out"
-                )
-            first = max(earliest, to_samples(start))
-            last = max(to_samples(min(end, length)), first)
-            tracks = {n: splice(placed[n], first, last, threads) for n in chosen}
-        if start and first >= last:
-            raise InputError(f"{everything}: ends at {length:.1f} s, before --start {start:g}")
+                pieces = [piece for s in parts for piece in clocks[s].pieces(decoded[s].tracks[index])]
+                tracks[n] = splice(pieces, first, last, threads)
+        if start and not tracks[chosen[0]].samples:
+            raise InputError(f"{label}: there is no audio from --start {start:g} on")
 
-        dropped = _drop(tracks)
-        used = [track for n, track in tracks.items() if n not in dropped]
+        dropped = unwanted(tracks) | {n: "not chosen" for n in range(len(owners)) if n not in tracks}
+        used = hum.cleaned([track for n, track in tracks.items() if n not in dropped], threads)
         recording = Recording(
-            name=_name(paths, join),
+            name=name_of(paths, join),
             start=first / RATE,
-            sources=tuple(map(_source, paths or [STDIN], decoded, maps)),
-            channels=tuple(
-                Channel(source, index, dropped.get(n) if n in tracks else "not chosen")
-                for n, (source, index) in enumerate(owners)
-            ),
+            sources=tuple(map(_source, paths or [STDIN], decoded, clocks)),
+            channels=tuple(Channel(*owner, dropped.get(n)) for n, owner in enumerate(owners)),
             notes=tuple(notes),
-            _rows=_clean(used, threads),
+            _rows=tuple((track, dc, gain(track)) for track, dc in used),
         )
         unless_opened.pop_all()
         return recording
 
 
-def _paths(inputs: Inputs, sample_rate: int | None) -> list[str]:
-    """The files, or none for an array."""
-    if hasattr(inputs, "__array__"):
-        if sample_rate is None:
-            raise InputError("the array: give its sample_rate")
-        return []
-    given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise InputError("give a path, several paths, or one NumPy array of (channels, samples)")
-    if sample_rate is not None:
-        raise InputError(f"{given[0]}: sample_rate is only for arrays; a file states its own")
-    paths = [os.fspath(path) for path in given]
-    if paths.count(STDIN) > 1:
-        raise InputError("standard input: can be read only once")
-    return paths
-
-
-def _check_placement(
-    paths: list[str], offsets: Sequence[float] | None, clock: AnyPath | None, join: bool
-) -> None:
-    if join and (offsets is not None or clock is not None):
-        raise InputError("--join puts the files end to end, so it cannot go with --offsets or --clock")
-    if offsets is not None:
-        if len(offsets) != max(len(paths), 1):
-            raise InputError(
-                f"--offsets needs a start time for each input: {max(len(paths), 1)}, not {len(offsets)}"
-            )
-        if not all(map(math.isfinite, offsets)):
-            raise InputError("--offsets must be finite numbers of seconds")
-        check_limits("--offsets", 1, RATE, max(map(abs, offsets)))
-
-
-def _find(clock: AnyPath, paths: list[str]) -> int:
-    real = [os.path.realpath(path) for path in paths]
-    if os.path.realpath(clock) not in real:
-        raise InputError(f"{clock}: --clock must name one of the input files")
-    return real.index(os.path.realpath(clock))
-
-
-def _choose(channels: Sequence[int] | None, count: int, label: str) -> list[int]:
-    if channels is None:
-        return list(range(count))
-    if not len(channels) or not set(channels) <= set(range(1, count + 1)):
-        raise InputError(
-            f"{label}: the channels are 1 to {count}, so --channels {list(channels)} cannot be used"
-        )
-    return sorted({int(channel) - 1 for channel in channels})
-
-
-def _decode_files(
-    paths: list[str],
-    span: tuple[float, float],
-    channels: Sequence[int] | None,
-    join: bool,
-    scratch: Scratch,
-    threads: int,
-    progress: Progress,
-) -> list[Decoded]:
-    """Check every header, then decode the files side by side."""
-    with ExitStack() as stack:
-        files = [stack.enter_context(open_media(path)) for path in paths]
-        label = ", ".join(media.label for media in files)
-        counts = [sum(stream.codec_context.channels for stream in media.streams) for media in files]
-        if join and len(set(counts)) > 1:
-            raise InputError(f"{label}: --join needs as many channels in each part, but they have {counts}")
-        check_limits(label, counts[0] if join else sum(counts), RATE, 0)
-        _choose(channels, counts[0] if join else sum(counts), label)
-        done, stopped = [0.0] * len(files), threading.Event()
-
-        def decode(index: int) -> Decoded:
-            def advance(share: float) -> None:
-                if stopped.is_set():
-                    raise CancelledError
-                done[index] = share
-                progress("decoding", sum(done) / len(done))
-
-            decoded = decode_file(files[index], *span, scratch, max(threads // len(files), 1), advance)
-            advance(1.0)
-            return decoded
-
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                futures = [pool.submit(decode, index) for index in range(len(files))]
-                for future in as_completed(futures):
-                    future.result()
-            finally:
-                stopped.set()
-        return [future.result() for future in futures]
-
-
-def _align(
+def _clocks(
     decoded: list[Decoded],
-    owners: list[tuple[int, int]],
-    tracks: list[Track],
+    offsets: Sequence[float] | None,
     followed: int | None,
+    join: bool,
     threads: int,
     progress: Progress,
 ) -> tuple[list[Clock], list[str]]:
-    guides = [
-        fullest([t for t, why in zip(each.tracks, dead(each.tracks), strict=True) if not why])
-        for each in decoded
-    ]
-    labels = [each.label for each in decoded]
-    found = align(guides, labels, followed, threads, lambda share: progress("aligning", share))
-    progress("aligning", 1.0)
-    return found
+    """Each input's map from the result's samples to its own, and warnings."""
+    notes: list[str] = []
+    if join:
+        clocks = [Clock.shifted(-at) for at in accumulate((each.samples for each in decoded[:-1]), initial=0)]
+    elif offsets is not None:
+        zero = min(0, *offsets) if followed is None else offsets[followed]
+        clocks = [Clock.shifted(to_samples(zero - offset)) for offset in offsets]
+    else:
+        guides, labels = [guide(each.tracks) for each in decoded], [each.label for each in decoded]
+        clocks, notes = align(guides, labels, followed, threads, partial(progress, "aligning"))
+    if followed is not None and (early := -min(clock.inverse(0) for clock in clocks) / RATE) > 1:
+        notes.append(f"{decoded[followed].label}: the {early:.1f} s before its clock starts are left out")
+    return clocks, notes
 
 
-def _drop(tracks: dict[int, Track]) -> dict[int, str]:
-    """Why not to use some of the channels. One is always kept."""
-    dropped = {n: why for n, why in zip(tracks, dead(list(tracks.values())), strict=True) if why}
-    live = [n for n in tracks if n not in dropped]
-    if not live:
-        del dropped[max(tracks, key=lambda n: tracks[n].power.max(initial=0))]
-    for copy, twin in copies([tracks[n] for n in live]).items():
-        if twin is None:
-            dropped[live[copy]] = "mix of other channels"
-        else:
-            dropped[live[copy]] = f"{'inverted ' if twin[1] else ''}copy of channel {live[twin[0]] + 1}"
-    return dropped
-
-
-def _clean(tracks: list[Track], threads: int) -> tuple[tuple[Track, float, float], ...]:
-    """Each track with its DC offset and gain. Hum is notched out of all or none, so that they stay alike."""
-    offsets, lines = [], set()
-    for track in tracks:
-        excerpts = hum.excerpts(track)
-        offsets.append(hum.offset(track, excerpts))
-        lines |= hum.lines(track, excerpts)
-    if lines:
-        tracks = [
-            hum.notched(track, dc, sorted(lines), threads) for track, dc in zip(tracks, offsets, strict=True)
-        ]
-        offsets = [0.0] * len(tracks)
-    return tuple((track, dc, gain(track)) for track, dc in zip(tracks, offsets, strict=True))
+def _extent(
+    decoded: list[Decoded], clocks: list[Clock], start: float, end: float, label: str
+) -> tuple[int, int]:
+    """The samples of the result's clock that some input covers, within the span asked for."""
+    first = min(round(clock.inverse(0)) for clock in clocks)
+    last = max(round(clock.inverse(each.samples)) for clock, each in zip(clocks, decoded, strict=True))
+    check_limits(label, 1, RATE, (last - first) / RATE)
+    first = max(first, to_samples(min(start, last / RATE)))
+    return first, max(to_samples(min(end, last / RATE)), first)
 
 
 def _source(path: str, decoded: Decoded, clock: Clock) -> Source:
-    parts = pieces(decoded.tracks[0], clock)
-    lengths = [piece.stop - piece.start + 1e-9 for piece in parts]
-    drift = np.average([piece.rate - 1 for piece in parts], weights=lengths)
-    offset = round(clock.inverse(0) / RATE, 6) + 0.0
-    return Source(
-        None if path == STDIN else path, offset, decoded.duration, round(float(drift) * 1e6, 3) + 0.0
+    pieces = clock.pieces(decoded.tracks[0])
+    rate = np.average(
+        [piece.rate for piece in pieces], weights=[piece.stop - piece.start + 1 for piece in pieces]
     )
-
-
-def _name(paths: list[str], join: bool) -> str:
-    """One file's stem, or the folder that several share."""
-    files = [Path(path) for path in paths if path != STDIN]
-    if len(files) > 1 and not join and len(folders := {file.absolute().parent for file in files}) == 1:
-        return folders.pop().resolve().name or "meeting"
-    return files[0].stem if files else "meeting"
+    offset, drift = round(clock.inverse(0) / RATE, 7), round(float(rate - 1) * 1e6, 3)
+    return Source(None if path == STDIN else path, offset + 0.0, decoded.duration, drift + 0.0)  # never -0.0

@@ -28,7 +28,7 @@ class Piece:
 
 
 def splice(pieces: Sequence[Piece], start: int, stop: int, threads: int) -> Track:
-    """Samples `start` to `stop` of the pieces, of which there is at least one; a later one covers an earlier."""
+    """Samples `start` to `stop` of one piece or more; a later one covers an earlier."""
     first = pieces[0]
     if len(pieces) == 1 and first == Piece(first.track, start, stop) and stop - start == first.track.samples:
         return first.track

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 LOOK_AHEAD_SECONDS = 30.0  # a jump that is undone within this much audio was a wrong timestamp
+LOOK_AHEAD_RUNS = 200
 OVERLAP_SECONDS = 0.5  # a longer step back is a clock that was reset, as in chained or concatenated streams
+JITTER_SECONDS = 0.02  # of a live recording, whose packets are stamped as they arrive
 SLACK_SECONDS = 0.002  # Matroska and ASF round timestamps to the millisecond
 
 
@@ -14,6 +16,11 @@ class Stamp:
 
     time: float | None
     duration: float
+
+
+def agrees(time: float, expected: float, frame: float) -> bool:
+    """Whether a timestamp is too close to what was expected for a frame of that length to be missing."""
+    return abs(time - expected) <= max(SLACK_SECONDS, min(frame / 2, JITTER_SECONDS))
 
 
 def place(stamps: Sequence[Stamp], latest: float) -> list[float]:
@@ -31,7 +38,7 @@ def place(stamps: Sequence[Stamp], latest: float) -> list[float]:
         if lead is not None:
             lead += reset
             ahead = []
-            for later in range(run + 1, min(run + 200, len(leads))):
+            for later in range(run + 1, min(run + LOOK_AHEAD_RUNS, len(leads))):
                 if played[later] - played[run] > LOOK_AHEAD_SECONDS:
                     break
                 if (other := leads[later]) is not None and other + reset >= lost - SLACK_SECONDS:

@@ -3,8 +3,9 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
-from typing import IO
+from io import BufferedRandom
 
 import numpy as np
 
@@ -26,13 +27,15 @@ class Scratch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._held: list[Ints] = []
-        self._file: IO[bytes] | None = None
+        self._file: BufferedRandom | None = None
         self._room = MEMORY_BYTES // (2 * TILE)
         self._count = 0
+        self._closed = False
 
     def put(self, tile: Ints) -> int:
         """Keep (TILE,) 16-bit samples, and return their number."""
         with self._lock:
+            self.check_open()
             if self._count < self._room:
                 self._held.append(tile)
             else:
@@ -48,20 +51,25 @@ class Scratch:
 
     def get(self, number: int, start: int, stop: int) -> Ints:
         """Part of a tile."""
-        if number < len(self._held):
-            return self._held[number][start:stop]
-        if self._file is None:
-            raise ValueError("the recording is closed")
-        part = np.empty(stop - start, np.int16)
         with self._lock:
+            self.check_open()
+            if self._file is None or number < self._room:
+                return self._held[number][start:stop]
+            part = np.empty(stop - start, np.int16)
             self._file.seek(2 * (TILE * (number - self._room) + start))
-            self._file.readinto(part.data)  # type: ignore[attr-defined]
-        return part
+            self._file.readinto(part.data)
+            return part
+
+    def check_open(self) -> None:
+        if self._closed:
+            raise ValueError("the recording is closed")
 
     def close(self) -> None:
-        file, self._file, self._held = self._file, None, []
-        if file:
-            file.raw.close()  # type: ignore[attr-defined]  # skips the buffer, which a full disk may have left
+        """Free everything. Threads that are still decoding stop at their next tile."""
+        with self._lock, suppress(OSError):  # a full disk fails once more, on the buffer
+            self._closed, self._held = True, []
+            if self._file:
+                self._file.close()
 
 
 def scratch_error(error: OSError) -> InputError:
@@ -80,7 +88,7 @@ class Track:
     def put(self, index: int, audio: Floats | Ints) -> None:
         """Store a tile from (TILE,) samples: 16-bit integers, or floats with 1 for full scale."""
         if audio.dtype == np.int16:
-            tile, scale = np.array(audio), 1 / FULL_SCALE
+            tile, scale = np.array(audio, np.int16), 1 / FULL_SCALE
         else:
             peak = max(float(audio.max()), -float(audio.min()))
             if peak < 1e-12:  # far below any converter's last bit; its square would underflow

@@ -71,6 +71,7 @@ def test_a_pipe_in_and_a_pipe_out(clip):
         ("run absent.wav --transcript saved.json -o saved.json", "also an input"),
         ("run absent.wav --transcript absent.json", "absent.json"),
         ("run absent.wav --voice-model absent.onnx", "absent.onnx"),
+        ("run absent.wav --voice-model saved.json", "not an ONNX model"),
         ("run absent.wav --rename Ann", "OLD=NEW"),
         ("run absent.wav --speakers many", "--speakers"),
         ("run absent.wav --weighting mfcc=0,9", "mfcc=0.9"),

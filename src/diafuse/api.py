@@ -73,7 +73,10 @@ def diarize(
         voice_model=voice_model,
         threads=threads,
     )
-    models_for(options, progress)
+    if voice_file := models_for(options, progress)[0]:
+        from diafuse.models.embedder import load_embedder
+
+        load_embedder(voice_file)  # so that a file which is no voice model fails before the slow work
     run = import_module(f"diafuse.methods.{method}").run
     with (
         _blas.one_thread(),

@@ -1,5 +1,6 @@
 """The `diafuse` command: parse, call, print. Heavy imports wait inside the sub-command that needs them."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ INTERRUPTED = 130  # the shells' convention
 def main() -> NoReturn:
     """Run as a process of its own."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts a pool that is never used
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     sys.exit(execute(sys.argv[1:]))

@@ -94,7 +94,7 @@ def test_the_annotation_keeps_two_speakers_of_the_same_span():
 
 def test_the_annotation_names_its_missing_package(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyannote.core", None)
-    with pytest.raises(DiafuseError, match=r"pip install pyannote\.core"):
+    with pytest.raises(DiafuseError, match=r"pip install .*\[pyannote\]"):
         Result(()).to_annotation()
 
 

@@ -124,7 +124,7 @@ def test_an_interruption_changes_the_speaker_within_a_sentence():
 
 
 def test_a_reply_in_overlap_goes_to_its_short_turn_but_takes_no_word_from_a_sentence():
-    result = Result((Turn(0, 9, "A"), Turn(0.7, 1.3, "B"), Turn(2.9, 3.5, "B")))
+    result = Result((Turn(0, 9, "A"), Turn(0.7, 1.3, "B"), Turn(3.1, 3.5, "B")))
     words = [*WORDS[:3], ("Mm-hm.", 3, 3.4), ("Good.", 4, 5)]
     assert said(result.with_transcript([segment(words)])) == [DIALOGUE[0], ("B", "Mm-hm."), ("A", "Good.")]
 

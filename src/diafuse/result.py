@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from diafuse.errors import DiafuseError, InputError
+from diafuse.errors import InputError
+from diafuse.extras import needs_extra
 from diafuse.turns import Turn, exclusive, merged, talk_time
 
 if TYPE_CHECKING:
@@ -124,10 +125,8 @@ class Result:
 
     def to_annotation(self) -> Annotation:
         """The turns as a `pyannote.core.Annotation`."""
-        try:
+        with needs_extra("pyannote"):
             from pyannote.core import Annotation, Segment
-        except ImportError as error:
-            raise DiafuseError("to_annotation() needs pyannote.core: pip install pyannote.core") from error
 
         records = ((Segment(t.start, t.end), track, t.speaker) for track, t in enumerate(self.turns))
         return Annotation.from_records(records, uri=self.name)

@@ -29,6 +29,7 @@ UNPUNCTUATED = 0.4  # in text that does not show its sentences
 PAUSE = 0.7  # seconds between words that count as a comma
 LONGEST_SENTENCE = 60  # words; a longer stretch has lost its punctuation
 SHORTEST_WORD = 0.02  # seconds; gives a word of no length something to overlap
+COVERED = 0.6  # the share of a word inside a turn that counts as all of it, since neither's edges are exact
 ESTIMATED_TRUST = 0.5  # the weight of a word whose time is only an estimate
 TIE_BREAK = 0.005  # for each doubling of a turn's length: "Yes." goes to the short turn inside a long one
 MISMATCH = 5.0  # seconds by which a transcript may outlast its recording before that is worth a note
@@ -69,7 +70,7 @@ def _speakers(words: Words, turns: Sequence[Turn]) -> list[str]:
 
 
 def _misfit(words: Words, turns: Sequence[Turn]) -> Floats:
-    """(words,): the share of each word outside one speaker's turns, plus the seconds to the nearest."""
+    """(words,): how far each word is outside one speaker's turns, from 0 to 1, plus the seconds to them."""
     starts, ends = np.array([(turn.start, turn.end) for turn in turns]).T
     first, last = words.starts, np.maximum(words.ends, words.starts + SHORTEST_WORD)
 
@@ -82,7 +83,8 @@ def _misfit(words: Words, turns: Sequence[Turn]) -> Floats:
     gaps = np.maximum(starts[around] - last, first - ends[around])
     nearest = np.choose(gaps.argmin(axis=0), around)
     tie_break = TIE_BREAK * np.log2(1 + (ends - starts)[nearest])
-    misfit: Floats = 1 - inside / (last - first) + gaps.min(axis=0).clip(0) + tie_break
+    outside = (1 - inside / (last - first) / COVERED).clip(0)
+    misfit: Floats = outside + gaps.min(axis=0).clip(0) + tie_break
     return misfit
 
 

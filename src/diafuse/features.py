@@ -36,7 +36,12 @@ def fbank(signal: Floats, bands: int = 80) -> Floats:
 
 def mfcc(signal: Floats, count: int) -> Floats:
     """Cepstral coefficients 1 to `count`, so without the level: (samples,) -> (frames, count)."""
-    return fft.dct(fbank(signal, CEPSTRAL_BANDS), norm="ortho")[:, 1 : count + 1]
+    return cepstra(fbank(signal, CEPSTRAL_BANDS))[:, :count]
+
+
+def cepstra(bands: Floats) -> Floats:
+    """Every cepstral coefficient but the level: (frames, bands) -> (frames, bands - 1)."""
+    return fft.dct(bands, norm="ortho")[:, 1:]
 
 
 def log_energy(audio: Floats) -> Floats:

@@ -14,10 +14,21 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(work: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
-    """`map` on a pool of threads, in order. An error or Ctrl-C cancels what has not begun."""
-    pool = ThreadPoolExecutor(threads or usable_cores())
+def parallel_map(
+    work: Callable[[T], R],
+    items: Iterable[T],
+    threads: int | None,
+    advance: Callable[[float], None] = lambda done: None,
+) -> Iterator[R]:
+    """`map` on a pool of threads, in order, telling `advance` the share that is done.
+
+    An error or Ctrl-C cancels what has not begun.
+    """
+    pool, queue = ThreadPoolExecutor(threads or usable_cores()), list(items)
     try:
-        yield from pool.map(work, items)
+        advance(0.0)
+        for done, result in enumerate(pool.map(work, queue), 1):
+            advance(done / len(queue))
+            yield result
     finally:
         pool.shutdown(cancel_futures=True)

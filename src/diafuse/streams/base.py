@@ -11,7 +11,7 @@ class Block:
     """A stretch of a recording at 16 kHz."""
 
     audio: Floats  # (channels, samples)
-    mono: Floats  # (samples,), the channel that the networks hear
+    mono: Floats  # (samples,), the mix that the networks hear
 
 
 class Stream(Protocol):

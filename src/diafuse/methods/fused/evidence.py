@@ -1,0 +1,73 @@
+"""The streams' vectors, fused into one score for any two pieces."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from diafuse.fusion.calibration import Calibration, calibrate, cosines, discriminant, normalise, standardise
+from diafuse.fusion.weights import RULES, fixed
+from diafuse.methods.fused.local import Pieces
+from diafuse.streams.spectrum import PARTS, STEADY
+from diafuse.units import Floats
+
+DEFAULT_WEIGHTING = "discriminant"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of each piece. The inner product of two pieces' rows is their score."""
+
+    pieces: Pieces
+    weights: Mapping[str, float]
+    fused: Floats  # (pieces, dimensions)
+    fused_scale: Calibration
+    spectrum: Floats  # (pieces, dimensions); apart as well, since it follows a speaker who moves
+    spectrum_scale: Calibration
+    traits: (
+        Floats  # (pieces, dimensions), in units of one speaker's spread, so distances have a fixed meaning
+    )
+    trait_parts: Floats  # (dimensions, parts), 1 where a dimension belongs to a part
+
+
+def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping[str, float]) -> Evidence:
+    """Turn each stream's cosine into a log-likelihood ratio, and add those up with the meeting's weights."""
+    vectors = {
+        name: normalise(raw[:, :STEADY] if name == "mfcc" else raw, pieces.lengths, pieces.same)
+        for name, raw in streams.items()
+    }
+    same, different = (
+        np.column_stack([cosines(unit, pairs) for unit in vectors.values()])
+        for pairs in (pieces.same, pieces.different)
+    )
+    scales = {name: calibrate(same[:, i], different[:, i]) for i, name in enumerate(vectors)}
+    ratios = [
+        np.column_stack([scale.log_ratio(kind[:, i]) for i, scale in enumerate(scales.values())])
+        for kind in (same, different)
+    ]
+    if not isinstance(weighting, str):
+        weights = fixed({name: weighting.get(name, 0.0) for name in vectors}, list(vectors))
+    elif weighting == DEFAULT_WEIGHTING:
+        weights = discriminant(*ratios)
+    else:
+        weights = RULES[weighting](np.vstack(ratios))
+
+    shares = weights * [scale.slope for scale in scales.values()]
+    shares /= shares.sum()
+    fused = np.hstack(
+        [np.float32(share**0.5) * unit for share, unit in zip(shares, vectors.values(), strict=True)]
+    )
+    fused_scale = calibrate(same @ shares, different @ shares)
+    spectrum = (vectors["mfcc"], scales["mfcc"]) if "mfcc" in vectors else (fused, fused_scale)
+    named = dict(zip(vectors, weights.tolist(), strict=True))
+    return Evidence(pieces, named, fused, fused_scale, *spectrum, *_traits(pieces, streams))
+
+
+def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+    """The parts of the spectrum, then place. A part whose stream is not in use has no dimensions."""
+    nothing = np.zeros((len(pieces.spans), 0), np.float32)
+    spectrum = np.split(streams.get("mfcc", nothing), np.cumsum(PARTS)[:-1], axis=1)
+    parts = [standardise(part, pieces.lengths, pieces.same) for part in spectrum]
+    parts.append(streams.get("place", nothing))
+    sizes = [part.shape[1] for part in parts]
+    return np.hstack(parts, dtype=np.float32), np.repeat(np.eye(len(parts), dtype=np.float32), sizes, axis=0)

@@ -1,0 +1,148 @@
+"""From pieces to speakers: cheap evidence first, and the voice model only for what stays in doubt."""
+
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from diafuse.fusion.clustering import agglomerate
+from diafuse.fusion.linkage import AverageLinkage
+from diafuse.methods.fused.evidence import Evidence
+from diafuse.methods.fused.linking import SECONDS, Groups, find_neighbours
+from diafuse.methods.fused.networks import Weights, load_weights
+from diafuse.units import Floats, Ints
+
+SECTION_PIECES = 300  # compared all with all; about seven minutes
+MOST_GROUPS = 200  # left open at once; past that, doubts are settled before going on
+GROUPING_STOP = 1.0  # the score alone joins only what is more alike than the usual same-speaker pair
+SURE = 3.0  # log-odds at which a merge needs no more evidence
+DOUBT = -3.0  # log-odds above which a pair is worth the voice model's time
+LIKELY = -1.0  # log-odds of the last merges; under 0, as a group has several partners that could be right
+QUOTAS = (2, 5)  # pieces embedded of a doubtful group, round by round
+PORTRAIT = 3  # pieces, at least, behind a speaker's embedding
+SCRAP_SECONDS = 3.0  # of solo speech; a smaller group is no speaker,
+SCRAP_SHARE = 0.06  # unless it holds this much of a short recording's
+NEVER = 1e3  # a margin that no log-odds reach
+
+
+class Voices:
+    """The embeddings of the pieces that the voice model has heard so far."""
+
+    def __init__(self, evidence: Evidence, embed: Callable[[Ints], Floats] | None) -> None:
+        self._evidence, self._embed = evidence, embed
+        self.vectors: Floats = np.zeros((len(evidence.fused), 1), np.float32)  # zeros where not heard
+
+    def hear(self, labels: Ints, groups: Ints, quota: int) -> bool:
+        """Embed pieces until each of some groups has `quota`, and say whether that took any."""
+        if self._embed is None:
+            return False
+        chosen = sorted(p for group in groups for p in self._choose(np.flatnonzero(labels == group), quota))
+        if chosen:
+            vectors = self._embed(np.array(chosen))
+            if self.vectors.shape[1] != vectors.shape[1]:
+                self.vectors = np.zeros((len(labels), vectors.shape[1]), np.float32)
+            self.vectors[chosen] = vectors
+        return bool(chosen)
+
+    def portraits(self, labels: Ints) -> list[Floats]:
+        """A unit-length embedding for each speaker; none without a voice model."""
+        if self._embed is None:
+            return []
+        speakers = np.unique(labels)
+        self.hear(labels, speakers, PORTRAIT)
+        sums = ((speakers[:, None] == labels) * self._evidence.pieces.lengths).astype(
+            np.float32
+        ) @ self.vectors
+        return list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+
+    def _choose(self, members: Ints, quota: int) -> list[int]:
+        """Long, typical pieces, spread over the group's time."""
+        heard = self.vectors[members].any(axis=1)
+        vectors = self._evidence.fused[members]
+        merit = self._evidence.pieces.lengths[members] * (vectors @ vectors.mean(axis=0))
+        parts = np.array_split(np.arange(len(members)), min(quota, len(members)))
+        best = [part[merit[part].argmax()] for part in parts if not heard[part].any()]
+        return members[best[: max(quota - heard.sum(), 0)]].tolist()
+
+
+def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
+    """Average linkage on the fused score, stopped early: too many groups of these pieces, but pure ones."""
+    vectors = evidence.fused[rows]
+    scores = evidence.fused_scale.position(vectors @ vectors.T)
+    linkage = AverageLinkage(scores - stop, evidence.pieces.lengths[rows])
+    agglomerate(linkage)
+    return linkage.labels
+
+
+def identify(
+    evidence: Evidence,
+    voices: Voices,
+    fewest: int = 1,
+    most: int = sys.maxsize,
+    network: Weights | None = None,
+) -> Ints:
+    """Each piece's speaker, from 0. The bounds on the head count change nothing unless it falls outside."""
+    neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
+
+    def link(labels: Ints, margin: float, fewest: int = 1, most: int = sys.maxsize) -> Groups:
+        groups = Groups(
+            evidence, neighbours, labels, voices.vectors, network or load_weights("linking"), margin
+        )
+        agglomerate(groups, fewest, most)
+        return groups
+
+    def resolve(groups: Groups) -> Groups:
+        for quota in QUOTAS:
+            doubtful = np.flatnonzero(groups.scores().max(axis=1) + SURE > DOUBT)
+            if voices.hear(groups.labels, doubtful, quota):
+                groups = link(groups.labels, SURE)
+        return groups
+
+    def gather(rows: Ints) -> Groups:
+        """Groups that are surely one speaker each, found in each half of the rows and then across both."""
+        labels = np.full(len(everything), -1)
+        if len(rows) <= SECTION_PIECES:
+            labels[rows] = group(evidence, rows)
+            return link(labels, SURE)
+        for half in np.array_split(rows, 2):
+            groups = gather(half)
+            if len(groups) > MOST_GROUPS // 2:
+                groups = _dissolve(link(resolve(groups).labels, LIKELY))
+            labels[half] = half[0] + groups.labels[half]
+        return link(labels, SURE)
+
+    pure = resolve(gather(everything)).labels
+    groups = _dissolve(link(pure, LIKELY))
+    if len(groups) < fewest:  # merge less, start from smaller groups, and at last let scraps be speakers
+        smaller = pure if len(everything) > SECTION_PIECES else group(evidence, everything)
+        attempts = (
+            *((pure, margin, 1.0) for margin in (0.0, 1.0, 2.0, SURE)),
+            *((smaller, NEVER, scrap) for scrap in (1.0, 0.0)),
+            (_halved(pure, 2 * fewest), NEVER, 0.0),
+        )
+        for labels, margin, scrap in attempts:
+            if len(groups := _dissolve(link(labels, margin), scrap)) >= fewest:
+                break
+        most = fewest
+    if len(groups) > most:
+        groups = link(groups.labels, NEVER, most, most)
+    return np.unique(groups.labels, return_inverse=True)[1]
+
+
+def _dissolve(groups: Groups, scale: float = 1.0) -> Groups:
+    """Give each scrap to the group that it is most like."""
+    seconds = groups.sizes[:, SECONDS]
+    least = scale * min(SCRAP_SECONDS, SCRAP_SHARE * seconds[groups.alive].sum())
+    while len(groups) > 1 and len(scraps := np.flatnonzero(groups.alive & (seconds < least))):
+        row, keep = divmod(int(groups.scores()[scraps].argmax()), len(seconds))
+        groups.merge(keep, scraps[row])
+    return groups
+
+
+def _halved(labels: Ints, count: int) -> Ints:
+    """Cut the largest group in two by time until there are `count`, or a group for each piece."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    for new in range(labels.max() + 1, min(count, len(labels))):
+        members = np.flatnonzero(labels == np.bincount(labels).argmax())
+        labels[members[len(members) // 2 :]] = new
+    return labels

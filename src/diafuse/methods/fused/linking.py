@@ -1,0 +1,190 @@
+"""Are two groups of pieces one person? A small network judges, from sums over their pairs of pieces.
+
+No one threshold on the fused score counts speakers well: what a score means depends on how much each group
+says, how alike its own pieces are, whether the two take turns, and what the segmenter and the voice model
+make of them. The network sees only such summaries, never audio, so it knows no voices and no rooms.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diafuse.fusion.calibration import cosines
+from diafuse.methods.fused.evidence import Evidence
+from diafuse.methods.fused.networks import Weights, dense, relu
+from diafuse.units import FRAME, RATE, Floats, Ints
+
+NEAR_FRAMES = 900  # 30 s; pieces this close were spoken from the same seats
+PRIOR = 0.3  # square seconds of pairs that a prior guess counts for in a mean
+PLENTY = 90.0  # seconds of speech, past which more says nothing new
+
+# The tallies. For two groups, each is a sum over their pairs of pieces, weighted by the two lengths.
+PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFERENT = range(9)
+# The sizes: sums over a group's pieces.
+SECONDS, COUNT, VOICE_SECONDS, VOICE_COUNT = range(4)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The pairs of pieces that are near in time, and their fused scores."""
+
+    pairs: Ints  # (pairs, 2)
+    scores: Floats  # (pairs,)
+
+
+def find_neighbours(evidence: Evidence) -> Neighbours:
+    starts = evidence.pieces.spans[:, 0]
+    reach = np.searchsorted(starts, starts + NEAR_FRAMES)
+    pairs = np.array([(i, j) for i, stop in enumerate(reach) for j in range(i + 1, stop)], int).reshape(-1, 2)
+    return Neighbours(pairs, cosines(evidence.fused, pairs))
+
+
+class Groups:
+    """Clusters for `agglomerate`, scored by the network's log-odds less `margin`.
+
+    `labels` gives each piece's group, or -1 to leave it out. `voices` has a row for each piece: its
+    embedding, or zeros.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        neighbours: Neighbours,
+        labels: Ints,
+        voices: Floats,
+        network: Weights,
+        margin: float = 0.0,
+    ) -> None:
+        self._evidence, self._margin, self._network = evidence, margin, network
+        self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
+        self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
+        self.alive = np.ones(len(self.sizes), bool)
+        self._context = _context(evidence, self._tallies)
+        self._scores = np.full(self._tallies.shape[:2], -np.inf, np.float32)
+        pairs = np.transpose(np.triu_indices(len(self.sizes), 1))
+        for chunk in np.array_split(pairs, len(pairs) // 2000 + 1):
+            self._judge(*chunk.T)
+
+    def __len__(self) -> int:
+        return int(self.alive.sum())
+
+    def scores(self) -> Floats:
+        return self._scores
+
+    def merge(self, keep: int, drop: int) -> None:
+        self._tallies[keep] += self._tallies[drop]
+        self._tallies[:, keep] += self._tallies[:, drop]
+        share = self.sizes[drop, SECONDS] / self.sizes[[keep, drop], SECONDS].sum()
+        self._traits[keep] += share * (self._traits[drop] - self._traits[keep])
+        self.sizes[keep] += self.sizes[drop]
+        self.labels[self.labels == drop] = keep
+        self.alive[drop] = False
+        self._scores[drop] = self._scores[:, drop] = -np.inf
+        others = np.flatnonzero(self.alive)
+        others = others[others != keep]
+        self._judge(np.full_like(others, keep), others)
+
+    def features(self, a: Ints, b: Ints) -> Floats:
+        """What the network is told of pairs of groups, the longer first: two of (pairs,) -> (pairs, inputs)."""
+        a, b = np.where(self.sizes[a, SECONDS] >= self.sizes[b, SECONDS], [a, b], [b, a])
+        tallies = self._tallies[[a, a, b], [b, a, b]]  # across, within the longer, within the shorter
+        tallies = np.moveaxis(tallies, -1, 0)  # (tallies, 3, pairs)
+        sizes = self.sizes[[a, b]].transpose(2, 0, 1)  # (sizes, 2, pairs)
+        fused_scale, spectrum_scale = self._evidence.fused_scale, self._evidence.spectrum_scale
+
+        def mean(total: int, pairs: int, guess: Floats | float) -> Floats:
+            return (tallies[total] + PRIOR * guess) / (tallies[pairs] + PRIOR)
+
+        within = np.array([[0], [1], [1]], np.float32)
+        fused = mean(FUSED, PAIRS, within * fused_scale.same)
+        spectrum = mean(SPECTRUM, PAIRS, within * spectrum_scale.same)
+        near = mean(NEAR_FUSED, NEAR_PAIRS, fused)
+        heard = tallies[VOICE_PAIRS, 0] > 0
+        voice = mean(VOICE, VOICE_PAIRS, self._context[0] + 0.2 * within)
+        near_mass = np.log1p(tallies[NEAR_PAIRS])
+        links = tallies[SAME] + tallies[DIFFERENT]
+        distances = (np.square(self._traits[a] - self._traits[b]) @ self._evidence.trait_parts).T
+        chance = (1 / sizes[SECONDS]).sum(axis=0, keepdims=True)  # what distances would be by chance alone
+        rows = [
+            np.log(distances + 0.02) / 2 + 0.5,
+            np.log(chance + 0.04) / 2 + 0.5,
+            self._evidence.trait_parts.any(axis=0)[[0, -1], None] * np.ones(len(a)),
+            heard * 5 * (voice[1:].sum(axis=0, keepdims=True) - 2 * voice[:1]),
+            np.log(np.minimum(sizes[SECONDS], PLENTY)) / 2,
+            sizes[SECONDS] / sizes[COUNT],
+            *(row for scores in (fused, spectrum, near) for row in (2 * scores, _likeness(scores))),
+            fused_scale.position(fused).clip(-3, 3),
+            np.minimum(near_mass, 7) / 4,
+            (near_mass[:1] - near_mass[1:]).clip(-4, 4) / 2,
+            np.minimum(np.log1p(links), 5) / 2,
+            (tallies[SAME] - tallies[DIFFERENT]) / (links + 1),
+            heard[None],
+            heard * 5 * (voice - 0.35),
+            heard * 3 * (_likeness(voice) - 0.7),
+            heard * np.log1p(np.minimum(sizes[VOICE_SECONDS], 15)),
+            heard * sizes[VOICE_SECONDS] / np.maximum(sizes[VOICE_COUNT], 1),
+            heard[None] * 5 * (self._context[0] - 0.35),
+            np.broadcast_to(self._context[1:, None], (len(self._context) - 1, len(a))),
+        ]
+        return np.concatenate(rows, dtype=np.float32).T
+
+    def _judge(self, a: Ints, b: Ints) -> None:
+        hidden = relu(dense(self._network, "input", self.features(a, b)))
+        odds = dense(self._network, "output", relu(dense(self._network, "hidden", hidden)))[:, 0]
+        self._scores[a, b] = self._scores[b, a] = odds - self._margin
+
+
+def _likeness(means: Floats) -> Floats:
+    """The mean across two groups over the geometric mean of those within: near 1 for one source."""
+    return (means[:1] / np.sqrt(np.maximum(means[1], 0.03) * np.maximum(means[2], 0.03))).clip(-1.5, 1.5)
+
+
+def _tally(
+    evidence: Evidence, neighbours: Neighbours, labels: Ints, voices: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The tallies (groups, groups, 9) and the sizes (groups, 4). No piece is paired with itself."""
+    pieces, count = evidence.pieces, labels.max() + 1
+    seconds = (pieces.lengths * FRAME / RATE).astype(np.float32)
+    heard = voices.any(axis=1).astype(np.float32)
+    ones = np.ones_like(seconds)
+    members = [np.flatnonzero(labels == group) for group in range(count)]
+    tallies = np.zeros((count, count, 9), np.float32)
+
+    for tally, vectors in enumerate(
+        [ones[:, None], evidence.fused, evidence.spectrum, heard[:, None], voices]
+    ):
+        weighted = [seconds[rows, None] * vectors[rows] for rows in members]
+        sums = np.stack([rows.sum(axis=0) for rows in weighted])
+        tallies[..., tally] = sums @ sums.T - np.diag([np.vdot(rows, rows) for rows in weighted])
+
+    for tally, pairs, values in (
+        (NEAR_PAIRS, neighbours.pairs, 1),
+        (NEAR_FUSED, neighbours.pairs, neighbours.scores),
+        (SAME, pieces.same, 1),
+        (DIFFERENT, pieces.different, 1),
+    ):
+        a, b = labels[pairs.T]
+        kept = (a >= 0) & (b >= 0)
+        amounts = (seconds[pairs[:, 0]] * seconds[pairs[:, 1]] * values)[kept]
+        sums = np.bincount((a * count + b)[kept], amounts, count**2).reshape(count, count)
+        tallies[..., tally] = sums + sums.T
+
+    each = np.column_stack([seconds, ones, seconds * heard, heard])
+    traits = np.stack([seconds[rows] @ evidence.traits[rows] / seconds[rows].sum() for rows in members])
+    return tallies, np.stack([each[rows].sum(axis=0) for rows in members]), traits
+
+
+def _context(evidence: Evidence, tallies: Floats) -> Floats:
+    """What holds for the whole meeting; first, the usual voice score of two pieces."""
+    totals = tallies.sum(axis=(0, 1))
+    fused, spectrum, pieces = evidence.fused_scale, evidence.spectrum_scale, evidence.pieces
+    return np.array(
+        [
+            (totals[VOICE] + PRIOR * 0.35) / (totals[VOICE_PAIRS] + PRIOR),
+            *(value for scale in (fused, spectrum) for value in (3 * scale.same, 3 * scale.different)),
+            *(np.log1p(scale.separation) for scale in (fused, spectrum)),
+            np.sqrt(len(pieces.different) / (len(pieces.same) + len(pieces.different) + 1)),
+            np.log(min(len(pieces.spans), 150)) / 2 - 2,
+        ],
+        np.float32,
+    )

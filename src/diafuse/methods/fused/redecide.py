@@ -1,0 +1,124 @@
+"""The second pass: decide afresh, frame by frame, who is talking, overlap included."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from diafuse.methods.fused import first_pass, shares
+from diafuse.methods.fused.evidence import Evidence
+from diafuse.methods.fused.local import Segmentation
+from diafuse.methods.fused.networks import Weights, dense, relu
+from diafuse.parallel import parallel_map
+from diafuse.streams.scene import Scene
+from diafuse.units import Bools, Complexes, Floats, Ints
+
+BLOCK_FRAMES = 450  # 15 s, heard at once and given one set of direction models
+SECTION_FRAMES = 10_000  # at most (5.6 minutes), held in memory at once
+REMEMBERED = 0.05  # the weight of the section before in a model: all that a quiet speaker may have
+DILATIONS = (1, 2, 4, 8, 16)  # frames; together the network sees a second each way
+REACH_FRAMES = sum(DILATIONS)
+STEPS = 3  # decisions a frame, so that turns begin and end to the nearest 11 ms
+MATE_UNITS = 16  # of the hidden units are passed between speakers who share a place
+
+
+@dataclass(frozen=True)
+class Cues:
+    """What the activity network is told of one section."""
+
+    span: range  # of frames
+    values: Floats  # (speakers, frames, cues)
+    alike: Floats  # (speakers, speakers), 1 for two who share a place
+
+
+def gather_cues(
+    scene: Scene,
+    segmentation: Segmentation,
+    evidence: Evidence,
+    labels: Ints,
+    spatial: bool,
+    threads: int | None,
+) -> Iterator[Cues]:
+    """The cues for each section in turn. Those of place are zero unless `spatial`."""
+    earlier: Complexes = np.zeros((), np.complex64)
+    for span in split(range(scene.frames), SECTION_FRAMES):
+        chances = first_pass.activity(segmentation, evidence, labels, span)
+        solo = first_pass.solo_frames(evidence, labels, chances, span)
+        heard = first_pass.describe(evidence, labels, chances, solo, span)
+        if spatial:
+            portions, earlier = _share(scene, span, solo, earlier, threads)
+            placed, alike = shares.describe(portions, solo)
+        else:
+            placed = np.zeros((*heard.shape[:2], shares.CUES), np.float32)
+            alike = np.zeros((len(heard), len(heard)), np.float32)
+        yield Cues(span, np.concatenate([heard, placed], axis=-1), alike)
+
+
+def _share(
+    scene: Scene, span: range, solo: Bools, earlier: Complexes, threads: int | None
+) -> tuple[Floats, Complexes]:
+    """The shares of a section, and what to remember of it."""
+    parts = split(range(len(span)), BLOCK_FRAMES)
+    blocks = list(
+        parallel_map(
+            lambda part: shares.hear(scene, span[part.start], solo[:, part.start : part.stop]), parts, threads
+        )
+    )
+    portions = parallel_map(
+        lambda index: shares.share_out(blocks, index, earlier), range(len(blocks)), threads
+    )
+    return np.concatenate(list(portions), axis=-1), sum(
+        (REMEMBERED * block.scatters for block in blocks), earlier / 2
+    )
+
+
+def talk_chances(network: Weights, cues: Cues, threads: int | None) -> Floats:
+    """The chance that each speaker talks in each frame of a section: (speakers, frames)."""
+
+    def work(part: range) -> Floats:
+        first = max(part.start - REACH_FRAMES, 0)
+        odds = forward(network, cues.values[:, first : part.stop + REACH_FRAMES], cues.alike)
+        return (1 + np.tanh(odds[:, part.start - first :][:, : len(part)] / 2)) / 2
+
+    return np.hstack(list(parallel_map(work, split(range(len(cues.span)), 2 * BLOCK_FRAMES), threads)))
+
+
+def forward(network: Weights, values: Floats, alike: Floats) -> Floats:
+    """The activity network: (speakers, frames, cues) -> log-odds (speakers, frames).
+
+    All speakers go through the same dilated convolutions. At each layer they also see the most that anyone
+    shows, and what those who share their place show, so it serves any number of people and microphones.
+    """
+    hidden = relu(dense(network, "input", values))
+    frames = values.shape[1]
+    for layer, step in enumerate(DILATIONS):
+        padded = np.pad(hidden, ((0, 0), (step, step), (0, 0)))
+        mates = np.tensordot(alike, hidden[..., :MATE_UNITS], 1)
+        own = np.concatenate([padded[:, :frames], hidden, padded[:, -frames:], mates], axis=-1)
+        hidden += relu(
+            dense(network, f"own.{layer}", own) + dense(network, f"all.{layer}", hidden.max(axis=0))
+        )
+    return dense(network, "output", hidden)[..., 0]
+
+
+def to_speech(chances: Floats) -> Bools:
+    """Decisions in steps of FRAME / STEPS samples: (speakers, frames) -> (speakers, frames * STEPS)."""
+    frames = np.arange(chances.shape[1])
+    steps = (np.arange(len(frames) * STEPS) + 0.5) / STEPS - 0.5
+    return decide(np.array([np.interp(steps, frames, row) for row in chances], np.float32))
+
+
+def decide(chances: Floats) -> Bools:
+    """Who to mark as talking, for the least expected error: (speakers, frames) both.
+
+    Marking the r-th likeliest gains if p + P(at least r talk) > 1. So when somebody is surely talking,
+    the best guess is marked even though nobody reaches one half.
+    """
+    rank = (-chances).argsort(axis=0).argsort(axis=0)
+    return chances + (chances.sum(axis=0) - rank).clip(0, 1) > 1
+
+
+def split(span: range, longest: int) -> list[range]:
+    """A span in equal parts of at most `longest`."""
+    edges = np.linspace(0, len(span), -(-len(span) // longest) + 1).astype(int).tolist()
+    return [span[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]

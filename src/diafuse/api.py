@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -101,20 +102,14 @@ def beamform(
     output: AnyPath,
     *,
     delays: AnyPath | None = None,
-    sample_rate: int | None = None,
-    channels: Sequence[int] | None = None,
-    start: float | None = None,
-    end: float | None = None,
-    offsets: Sequence[float] | None = None,
-    clock: AnyPath | None = None,
-    join: bool = False,
     threads: int | None = None,
     progress: Progress = no_progress,
+    **choices: Any,
 ) -> tuple[str, ...]:
     """Sum the microphones into one clearer channel, as BeamformIt does, and return any warnings.
 
-    `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The other
-    arguments are those of `diarize`.
+    `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The `choices`
+    are those of `diarize` for the audio: sample_rate, channels, start, end, offsets, clock and join.
     """
     from diafuse.spatial import beamform as summing
     from diafuse.spatial.steering import steer
@@ -123,18 +118,7 @@ def beamform(
     check_outputs([output, delays] if delays else [output], _files(audio))
     with (
         _blas.one_thread(),
-        open_recording(
-            audio,
-            sample_rate=sample_rate,
-            channels=channels,
-            start=start,
-            end=end,
-            offsets=offsets,
-            clock=clock,
-            join=join,
-            threads=threads,
-            progress=progress,
-        ) as recording,
+        open_recording(audio, threads=threads, progress=progress, **choices) as recording,
     ):
         steering = steer(recording, threads, progress)
         summing.write_wav(output, summing.beamform(recording, steering, progress))

@@ -75,7 +75,9 @@ def dask_executor(address: str) -> Iterator[Executor]:
     """A running Dask cluster, whose scheduler hands a lost worker's tasks to the others."""
     with needs_extra("dask"):
         from distributed import Client
+        from distributed.comm import get_address_host_port
     try:
+        get_address_host_port(address)  # a client made with a malformed address hangs when it is collected
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise DiafuseError(f"{address}: no Dask scheduler there: {error}") from None

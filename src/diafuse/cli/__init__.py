@@ -21,7 +21,9 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
-    sys.exit(execute(sys.argv[1:]))
+    status = execute(sys.argv[1:])
+    gc.freeze()  # spares a last, slow collection
+    sys.exit(status)
 
 
 def execute(arguments: Sequence[str]) -> int:

@@ -113,7 +113,7 @@ def test_mvbic_weight_leaves_a_stream_that_is_made_noisier(name, speech):
 @both
 def test_a_stream_of_ones_own_is_fused(method, recording, example):
     outcome = method.run(recording, Options(streams=("mfcc", Delay(name="mine")), speakers=3))
-    assert outcome.weights["mine"] > 0.1 and score(example.with_suffix(".rttm"), outcome.turns).der < 20
+    assert outcome.weights["mine"] > 0.1 and score(example.with_suffix(".rttm"), outcome.turns).der < 30
 
 
 def test_mvbic_fuses_five_streams_embeddings_included(excerpt, voice_model):

@@ -8,7 +8,7 @@ import numpy as np
 
 from diafuse.units import Floats
 
-FIRST_ITERATIONS = 8  # of EM, for a mixture on frames that are new to it; with fewer, too little merges
+FIRST_ITERATIONS = 20  # of EM, for a mixture on frames that are new to it; with fewer, too little merges
 ITERATIONS = 3  # of EM, for one whose frames have changed a little
 LEAST_LOG = (
     -60.0

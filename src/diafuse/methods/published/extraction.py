@@ -26,7 +26,7 @@ BLOCK = 10 * RATE  # samples read at once
 FRAMEWISE = ("mfcc", "delay", "level")  # the papers' own streams; any other describes spans
 SPATIAL = ("delay", "level", "place")  # of no use with one microphone
 LEVEL_DIMENSIONS = 16  # principal components kept, with more channels than this
-DELAY_FLOOR = 0.16  # of the meeting's variance; with less, each turn of a head makes a cluster
+DELAY_FLOOR = 0.3  # of the meeting's variance; with less, each turn of a head makes a cluster
 WILD_PERCENT = 2  # delays this far into either tail are chance peaks, and are clipped
 
 

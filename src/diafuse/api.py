@@ -108,8 +108,8 @@ def beamform(
 ) -> tuple[str, ...]:
     """Sum the microphones into one clearer channel, as BeamformIt does, and return any warnings.
 
-    `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The `choices`
-    are those of `diarize` for the audio: sample_rate, channels, start, end, offsets, clock and join.
+    `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The
+    `choices` are `diarize`'s for the audio: sample_rate, channels, start, end, offsets, clock and join.
     """
     from diafuse.spatial import beamform as summing
     from diafuse.spatial.steering import steer

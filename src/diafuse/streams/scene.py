@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse.audio.recording import Recording
+from diafuse.audio.protocol import Audio
 from diafuse.spatial.directions import directions, narrow, scatter, whitener
 from diafuse.spatial.stft import energy_of, salience, stft
 from diafuse.streams.base import Block
@@ -18,7 +18,7 @@ GLANCE_FRAMES = 30  # about a second each
 class Scene:
     """A recording, ready to be read in blocks."""
 
-    recording: Recording
+    recording: Audio
     mix: Floats  # (channels,), each channel's signed share of the mono signal
     whitener: Complexes  # (bins, channels, channels)
 
@@ -37,7 +37,7 @@ class Scene:
         return directions(self.whitener @ spectrum), *salience(energy_of(spectrum))
 
 
-def survey(recording: Recording) -> Scene:
+def survey(recording: Audio) -> Scene:
     """Glance at a recording."""
     length = GLANCE_FRAMES * FRAME
     count = min(GLANCES, recording.samples // length + 1)

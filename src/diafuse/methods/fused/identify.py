@@ -9,7 +9,7 @@ from diafuse.fusion.clustering import agglomerate
 from diafuse.fusion.linkage import AverageLinkage
 from diafuse.methods.fused.evidence import Evidence
 from diafuse.methods.fused.linking import SECONDS, Groups, find_neighbours
-from diafuse.methods.fused.networks import Weights, load_weights
+from diafuse.methods.fused.networks import load_weights
 from diafuse.units import Floats, Ints
 
 SECTION_PIECES = 300  # compared all with all; about seven minutes
@@ -74,21 +74,13 @@ def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
     return linkage.labels
 
 
-def identify(
-    evidence: Evidence,
-    voices: Voices,
-    fewest: int = 1,
-    most: int = sys.maxsize,
-    network: Weights | None = None,
-) -> Ints:
-    """Each piece's speaker, from 0. The bounds on the head count change nothing unless it falls outside."""
+def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> Ints:
+    """Each piece's speaker, from 0. With `count`, there are that many speakers if the pieces allow."""
     neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
 
-    def link(labels: Ints, margin: float, fewest: int = 1, most: int = sys.maxsize) -> Groups:
-        groups = Groups(
-            evidence, neighbours, labels, voices.vectors, network or load_weights("linking"), margin
-        )
-        agglomerate(groups, fewest, most)
+    def link(labels: Ints, margin: float, most: int = sys.maxsize) -> Groups:
+        groups = Groups(evidence, neighbours, labels, voices.vectors, load_weights("linking"), margin)
+        agglomerate(groups, most=most)
         return groups
 
     def resolve(groups: Groups) -> Groups:
@@ -113,26 +105,32 @@ def identify(
 
     pure = resolve(gather(everything)).labels
     groups = _dissolve(link(pure, LIKELY))
-    if len(groups) < fewest:  # merge less, start from smaller groups, and at last let scraps be speakers
+    if (
+        count and len(groups) < count
+    ):  # merge less, start from smaller groups, and at last let scraps be speakers
         smaller = pure if len(everything) > SECTION_PIECES else group(evidence, everything)
         attempts = (
             *((pure, margin, 1.0) for margin in (0.0, 1.0, 2.0, SURE)),
             *((smaller, NEVER, scrap) for scrap in (1.0, 0.0)),
-            (_halved(pure, 2 * fewest), NEVER, 0.0),
+            (_halved(pure, 2 * count), NEVER, 0.0),
         )
         for labels, margin, scrap in attempts:
-            if len(groups := _dissolve(link(labels, margin), scrap)) >= fewest:
+            if len(groups := _dissolve(link(labels, margin), scrap)) >= count:
                 break
-        most = fewest
-    if len(groups) > most:
-        groups = link(groups.labels, NEVER, most, most)
+    if count and len(groups) > count:
+        groups = link(groups.labels, NEVER, count)
     return np.unique(groups.labels, return_inverse=True)[1]
+
+
+def least_speech(total: float) -> float:
+    """The seconds of solo speech that make a speaker, in a meeting that has `total`."""
+    return min(SCRAP_SECONDS, SCRAP_SHARE * total)
 
 
 def _dissolve(groups: Groups, scale: float = 1.0) -> Groups:
     """Give each scrap to the group that it is most like."""
     seconds = groups.sizes[:, SECONDS]
-    least = scale * min(SCRAP_SECONDS, SCRAP_SHARE * seconds[groups.alive].sum())
+    least = scale * least_speech(seconds[groups.alive].sum())
     while len(groups) > 1 and len(scraps := np.flatnonzero(groups.alive & (seconds < least))):
         row, keep = divmod(int(groups.scores()[scraps].argmax()), len(seconds))
         groups.merge(keep, scraps[row])

@@ -12,7 +12,7 @@ import numpy as np
 from diafuse.fusion.calibration import cosines
 from diafuse.methods.fused.evidence import Evidence
 from diafuse.methods.fused.networks import Weights, dense, relu
-from diafuse.units import FRAME, RATE, Floats, Ints
+from diafuse.units import Floats, Ints
 
 NEAR_FRAMES = 900  # 30 s; pieces this close were spoken from the same seats
 PRIOR = 0.3  # square seconds of pairs that a prior guess counts for in a mean
@@ -144,7 +144,7 @@ def _tally(
 ) -> tuple[Floats, Floats, Floats]:
     """The tallies (groups, groups, 9) and the sizes (groups, 4). No piece is paired with itself."""
     pieces, count = evidence.pieces, labels.max() + 1
-    seconds = (pieces.lengths * FRAME / RATE).astype(np.float32)
+    seconds = pieces.seconds
     heard = voices.any(axis=1).astype(np.float32)
     ones = np.ones_like(seconds)
     members = [np.flatnonzero(labels == group) for group in range(count)]

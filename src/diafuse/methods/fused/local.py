@@ -10,7 +10,7 @@ from diafuse.frames import runs
 from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES, segment, window_span
 from diafuse.parallel import parallel_map
 from diafuse.streams.scene import Scene
-from diafuse.units import Floats, Ints
+from diafuse.units import FRAME, RATE, Floats, Ints
 
 BATCH = 4  # windows run at once; more gain little, and leave a core idle at the end
 SHORTEST_PIECE = 9  # frames (0.3 s); less says too little about a speaker
@@ -72,6 +72,10 @@ class Pieces:
     @property
     def lengths(self) -> Ints:
         return self.spans[:, 1] - self.spans[:, 0]
+
+    @property
+    def seconds(self) -> Floats:
+        return (self.lengths * FRAME / RATE).astype(np.float32)
 
 
 def cut_pieces(segmentation: Segmentation) -> Pieces:

@@ -1,0 +1,66 @@
+"""The first look at one line: segment it, cut it into pieces, describe those and fuse the streams."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from diafuse.audio.protocol import Audio
+from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, Evidence, fuse
+from diafuse.methods.fused.identify import Voices
+from diafuse.methods.fused.local import Segmentation, cut_pieces, run_segmenter
+from diafuse.models.segmenter import WINDOW_FRAMES
+from diafuse.options import Options, Progress
+from diafuse.streams import Stream
+from diafuse.streams.describe import SPATIAL, built_in, describe
+from diafuse.streams.scene import Scene, survey
+from diafuse.units import FRAME, Floats, Ints
+
+DEFAULT_STREAMS = ("mfcc", "place")  # `delay` and `level` add nothing to `place`; `voice` is run on demand
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that is known of a line before its speakers are."""
+
+    scene: Scene
+    segmentation: Segmentation
+    vectors: Mapping[str, Floats]  # by stream, (pieces, dimensions)
+    evidence: Evidence
+    voices: Voices
+
+
+def study(line: Audio, options: Options, voice_model: Path | None, progress: Progress) -> Study | None:
+    """Study a line. None if nobody speaks on it."""
+    scene, threads = survey(line), options.threads
+    names = usable_streams(options, line.channel_count, voice_model)
+    streams = [built_in(name, scene, voice_model) if isinstance(name, str) else name for name in names]
+
+    # Place mends the segmenter's mistakes. With little of it, a second look at each second is worth its cost.
+    hop = WINDOW_FRAMES if "place" in names and line.channel_count > 2 else WINDOW_FRAMES // 2
+    segmentation = run_segmenter(scene, hop, threads, partial(progress, "segmenting"))
+    pieces = cut_pieces(segmentation)
+    if not len(pieces.spans):
+        return None
+    vectors = describe(streams, scene, pieces.spans * FRAME, threads, partial(progress, "describing"))
+    evidence = fuse(pieces, vectors, options.weighting or DEFAULT_WEIGHTING)
+
+    def embed(rows: Ints) -> Floats:
+        if "voice" in vectors:
+            return vectors["voice"][rows]
+        voice = built_in("voice", scene, voice_model)
+        return describe([voice], scene, pieces.spans[rows] * FRAME, threads, block=1)["voice"]
+
+    return Study(scene, segmentation, vectors, evidence, Voices(evidence, embed if voice_model else None))
+
+
+def asked_streams(options: Options) -> tuple[str | Stream, ...]:
+    """The streams that should describe every piece."""
+    weighted = options.weighting.items() if isinstance(options.weighting, Mapping) else ()
+    return options.streams or tuple(name for name, weight in weighted if weight) or DEFAULT_STREAMS
+
+
+def usable_streams(options: Options, channels: int, voice_model: Path | None) -> list[str | Stream]:
+    """Those of them that the microphones and the machine can give. A lone `voice` stays, to fail clearly."""
+    usable = [stream for stream in asked_streams(options) if channels > 1 or stream not in SPATIAL]
+    return [stream for stream in usable if voice_model or stream != "voice"] or usable

@@ -24,6 +24,7 @@ FORMATS = {
     "a.m4a": ("aac", 16_000),
     "a.opus": ("libopus", 16_000),
     "a.mkv": ("flac", 16_000),
+    "a.wma": ("wmav2", 22_050),
 }
 ROUNDS = int(os.environ.get("DIAFUSE_FUZZ_ROUNDS", "12"))
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
@@ -102,7 +103,8 @@ def test_random_damage(tmp_path, clean, name):
             seconds = recording.samples / RATE
             assert seconds < len(original) / RATE + 0.3, seed
             late = [lag(audio[0], original, at) for at in (seconds - 5, seconds - 2.5) if at > 0]
-            assert min(map(abs, late), default=0) < 0.002 * RATE, seed
+            # WMA's first frame is the encoder's delay, and losing it leaves no trace.
+            assert min(map(abs, late), default=0) < RATE * (0.05 if name == "a.wma" else 0.002), seed
 
 
 def test_what_is_not_audio_is_named_with_its_cause(tmp_path):

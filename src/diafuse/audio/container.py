@@ -15,6 +15,7 @@ from typing import IO
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.stream import Discard
 
 from diafuse.audio.track import scratch_error
 from diafuse.errors import InputError
@@ -27,6 +28,7 @@ REFERRING_FORMATS = {"concat", "dash", "hls", "imf", "lavfi", "mlv", "rtp", "rts
 UNSET_SIZES = {0, 0x7FFFFFFF, 0x7FFFF000, 0x80000000, 0xFFFFFFFF}  # what WAV writers leave until they finish
 WAV_PACKET_BYTES = 1 << 18  # large packets keep Python out of the way
 BARE_FORMATS = {"aac", "ac3", "eac3", "mp3"}
+ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 OGG_PAGE_BYTES = 65_307  # at most
 LATE_START_SECONDS = 10.0  # a first packet later than this belongs to an excerpt of a longer stream
 ZERO_BASED_FORMATS = {"flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"}
@@ -43,7 +45,7 @@ class Media:
     promised: float | None  # seconds of audio, where the header gives a length to be trusted
     expected: float  # seconds, be it only a guess
     latest: float  # seconds after which no timestamp can be right
-    unclosed: bool  # it lacks the mark with which its format ends
+    unclosed: bool  # it does not end as its format should
     steady: bool  # its timestamps never start again, so they can be used to skip ahead
 
     @property
@@ -77,8 +79,9 @@ def open_media(path: str) -> Iterator[Media]:
         if not streams:
             problem = "its audio cannot be decoded" if container.streams.audio else "has no audio stream"
             raise InputError(f"{label}: {problem}")
+        for picture in container.streams.video:
+            picture.discard = Discard.all  # so that its bytes are not even read
         name, last_page = container.format.name, tail[tail.rfind(b"OggS\0") :]
-        unclosed = name == "ogg" and last_page[5:6] < b"\4"
         chained = name == "ogg" and last_page[14:18] != head[14:18]  # the streams' serial numbers
         promised = None if chained else wav_seconds or _promised(container, streams)
         for stream in streams:
@@ -92,7 +95,7 @@ def open_media(path: str) -> Iterator[Media]:
             promised,
             expected=promised or whole,
             latest=max(promised, whole) + 1 if promised else MAX_SECONDS,
-            unclosed=unclosed,
+            unclosed=_unclosed(name, head, last_page, size),
             steady=not chained and name not in BARE_FORMATS | {"mpeg", "mpegts"},
         )
 
@@ -172,6 +175,16 @@ def _wav_length(file: IO[bytes], head: bytes, size: int) -> tuple[float | None, 
     after = file.read(9).removeprefix(b"\0")[:8]  # chunks are padded to an even length
     named = all(32 <= byte < 127 for byte in after[:4]) and int.from_bytes(after[4:], "little") < size
     return None, len(after) == 8 and not named and not after.startswith((b"ID3", b"TAG"))
+
+
+def _unclosed(name: str, head: bytes, last_page: bytes, size: int) -> bool:
+    """Signs of a cut in the formats whose length FFmpeg takes from what is left."""
+    if name == "ogg":  # the last page is flagged, and a table gives its length
+        table = last_page[27 : 27 + sum(last_page[26:27])]
+        return last_page[5:6] < b"\4" or len(last_page) < 27 + len(table) + sum(table)
+    if name == "asf" and (at := head.find(ASF_FILE_PROPERTIES)) >= 0:
+        return int.from_bytes(head[at + 40 : at + 48], "little") > size
+    return name == "mpegts" and all(size % packet for packet in (188, 192, 204))
 
 
 def _promised(container: InputContainer, streams: tuple[AudioStream, ...]) -> float | None:

@@ -28,6 +28,7 @@ MEDIA_SUFFIXES = frozenset(
     ".mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .sph .w64 .wav .wave .webm "
     ".wma .wmv .wv".split()
 )
+HEADER_BYTES = 1 << 16  # a larger file that gives no samples is broken, not empty
 SHORT_SECONDS = 0.25  # a file that ends this much before its header says has been cut off
 
 
@@ -118,7 +119,8 @@ def decode_file(
     check_limits(media.label, len(tracks), RATE, length / RATE)
     duration = length / RATE if finished and length else max(media.expected, length / RATE)
     broken = media.unclosed or any(timeline.ends_in_damage for timeline in streams.values())
-    if not length and not start and (broken or duration > SHORT_SECONDS):
+    has_room = duration > SHORT_SECONDS or (media.container.size or 0) > HEADER_BYTES
+    if not length and not start and (broken or has_room):
         raise InputError(f"{media.label}: none of its audio can be decoded")
     if media.promised and duration < media.promised - SHORT_SECONDS:
         notes.append(

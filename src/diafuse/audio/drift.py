@@ -26,6 +26,8 @@ JUMP = 0.03 * RATE  # samples; a smaller change of lag may be a talker five metr
 ACOUSTIC = 240  # samples: five metres
 STRETCH = 330 * RATE  # samples over which a crystal's rate is taken as constant
 SLIPS = np.arange(-300, 301) / 2  # samples by which the first line may be off across a stretch
+AS_GOOD = 0.95  # a simpler drift is preferred if it has this share of the best one's coherence
+ENOUGH = 16  # windows, for a stretch to have a drift of its own
 LEAST_MATCHED = 0.2  # of the windows; fewer are a jingle or a knock that two meetings share
 ECHO = RATE // 4  # samples; the longest lag that is taken for an echo between files of one length
 WANDER = 3e-6  # by which a crystal's rate may follow its temperature
@@ -116,7 +118,7 @@ def _refine(
     measured = list(parallel_map(measure, work, threads))
     total = np.sum([coherence for _, coherence in measured], axis=0)
     usual = _summit(slopes, total)
-    if abs(slope + usual) * span < 0.3 or np.interp(-slope, slopes, total, 0, 0) > 0.95 * total.max():
+    if abs(slope + usual) * span < 0.3 or np.interp(-slope, slopes, total, 0, 0) > AS_GOOD * total.max():
         usual = -slope  # no drift that can be told from none
 
     lines, results, previous = [], iter(measured), None
@@ -125,9 +127,8 @@ def _refine(
         for at in stretches:
             spectra, coherence = next(results)
             near = np.abs(slopes - usual) < WANDER
-            wanders = len(at) > 15 and np.interp(usual, slopes, coherence) < 0.8 * coherence[near].max(
-                initial=0
-            )
+            best = coherence[near].max(initial=0)
+            wanders = len(at) >= ENOUGH and np.interp(usual, slopes, coherence) < AS_GOOD * best
             rate = _summit(slopes[near], coherence[near]) if wanders else usual
             delays = slip[-1] + rate * (at - x[-1])
             steadied.append(spectra * np.exp(1j * np.outer(delays, RADIANS)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.channels import gain
-from diafuse.audio.track import FRAME, TILE, Track
+from diafuse.audio.track import FRAME, TILE, Track, comb_gain
 from diafuse.units import RATE, Floats
 
 EXCERPTS = 12  # of a second each
@@ -13,6 +13,7 @@ MAINS_HZ = (50, 60)
 HIGHEST_HZ = 2000
 PROMINENCE = 10.0  # a line's power over that of the bins around it
 AUDIBLE_POWER = 1e-6  # after the gain: 40 dB below loud speech
+HARMFUL_POWER = 3e-6  # in the band of speech; fainter hum is not worth a pass over the audio
 NOTCH_HZ = 2.0  # half the width of the fundamental's notch
 WANDER = 0.001  # of the mains frequency, so that higher notches are wider
 MARGIN = RATE // 2  # samples; the notches ring for about this long
@@ -20,13 +21,17 @@ MARGIN = RATE // 2  # samples; the notches ring for about this long
 
 def cleaned(tracks: Sequence[Track], threads: int) -> list[tuple[Track, float]]:
     """Each channel, with the DC offset left in it. Hum is notched out of all or none, so they stay alike."""
-    offsets, hz = [], set()
+    offsets, hz, harmful = [], set(), False
     for track in tracks:
         audio = _excerpts(track)
         offsets.append(_offset(track, audio))
-        hz |= _lines(track, audio)
+        lines = _lines(track, audio)
+        hz |= set(lines)
+        harmful |= sum(power * comb_gain(line) for line, power in lines.items()) > HARMFUL_POWER
     pairs = zip(tracks, offsets, strict=True)
-    return [(_notched(track, dc, sorted(hz), threads), 0.0) if hz else (track, dc) for track, dc in pairs]
+    return (
+        [(_notched(track, dc, sorted(hz), threads), 0.0) for track, dc in pairs] if harmful else list(pairs)
+    )
 
 
 def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, out: Floats) -> Floats:
@@ -69,17 +74,18 @@ def _offset(track: Track, audio: Floats) -> float:
     return level if steady and (level * gain(track)) ** 2 > AUDIBLE_POWER / 100 else 0.0
 
 
-def _lines(track: Track, audio: Floats) -> set[int]:
-    """The harmonics of the mains, in Hz, that stand out in most of a channel's excerpts."""
+def _lines(track: Track, audio: Floats) -> dict[int, float]:
+    """The power, by Hz, of the mains' harmonics that stand out in most of a channel's excerpts."""
     if len(audio) < 3:
-        return set()
+        return {}
     window = np.hanning(RATE).astype(np.float32)
     spectra = np.abs(np.fft.rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
     power = 2 * np.median(spectra, axis=0) ** 2  # a bin for each Hz
     hz = np.unique(np.concatenate([np.arange(mains, HIGHEST_HZ, mains) for mains in MAINS_HZ]))
     peak = power[hz[:, None] + np.arange(-1, 2)].max(axis=1)
     around = np.median(power[hz[:, None] + np.arange(-15, 16)], axis=1)
-    return set(hz[(peak > PROMINENCE * around) & (peak > AUDIBLE_POWER)].tolist())
+    found = (peak > PROMINENCE * around) & (peak > AUDIBLE_POWER)
+    return dict(zip(hz[found].tolist(), peak[found].tolist(), strict=True))
 
 
 def _notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:

@@ -21,6 +21,11 @@ MEMORY_BYTES = 128 << 20  # audio beyond this goes to disk
 FULL_SCALE = 32768
 
 
+def comb_gain(hz: float) -> float:
+    """The factor by which `Track.power` counts the power at a frequency."""
+    return float(2 * np.sin(np.pi * COMB * hz / RATE)) ** 2
+
+
 class Scratch:
     """Where a recording's tiles live. Its file has no name, so not even a kill leaves it behind."""
 

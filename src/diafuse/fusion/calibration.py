@@ -14,6 +14,7 @@ MOST_WHITENED = 256  # dimensions; longer vectors are only centred
 PRIOR_PAIRS = 4.0  # the weight of the belief that different speakers' vectors are unrelated
 LEAST_GAP = 0.02  # between the mean cosines of the two kinds of pair
 LEAST_SPREAD = 0.02  # of cosines within a kind
+TRUSTED = 1.2  # d'; a stream that parts the pairs this well is trusted almost fully
 TINY = 1e-9
 
 
@@ -84,15 +85,15 @@ def calibrate(same: Floats, different: Floats) -> Calibration:
     return Calibration(max(high, low + LEAST_GAP), low, max(spread, LEAST_SPREAD))
 
 
-def discriminant(same: Floats, different: Floats) -> Floats:
-    """The weights that best part the two kinds of pair: two of (pairs, streams) -> (streams,).
+def balanced(scores: Floats, separations: Floats) -> Floats:
+    """Weights that give every stream that knows something an equal say: (pairs, streams) -> (streams,).
 
-    This is Fisher's discriminant with no negative weights, S^-1 g for the covariance S within a kind and
-    the gaps g between the kinds' means. It is MVBIC with its assumption made true: each stream is first
-    scaled to hold the same amount of signal. So noise gets no weight, and copies share one.
+    The teacher errs where the spectrum errs, so weights fitted to it (Fisher's discriminant) overrate the
+    spectrum. Here it only sets a trust t = tanh(d' / TRUSTED) for each stream. With the scores at unit
+    variance and their correlation R, the weights are R^-1 t, none negative: MVBIC for streams that hold
+    t of the signal each. So noise gets no weight, and copies share one.
     """
-    if min(len(same), len(different)) < 2 * same.shape[1] + PRIOR_PAIRS:
-        return np.full(same.shape[1], 1 / same.shape[1])
-    gaps = np.maximum(same.mean(axis=0) - different.mean(axis=0), TINY)
-    weights = mvbic(np.vstack([same - same.mean(axis=0), different - different.mean(axis=0)]) / gaps) / gaps
+    trust = np.tanh(separations / TRUSTED) if separations.max() > TRUSTED / 4 else 1.0
+    gains = trust * (scores.std(axis=0) if len(scores) else 1.0) + TINY
+    weights = mvbic(scores / gains) / gains
     return weights / weights.sum()

@@ -15,7 +15,7 @@ class Clusters(Protocol):
         """How many clusters are left."""
 
     def scores(self) -> Floats:
-        """A square matrix, positive for pairs that should merge, -inf on the diagonal and for retired rows."""
+        """Square; positive for pairs that should merge, -inf on the diagonal and for retired rows."""
 
     def merge(self, keep: int, drop: int) -> None:
         """Merge two clusters, given as rows of the latest `scores()`."""

@@ -1,6 +1,5 @@
-"""ONNX Runtime sessions, loaded once a process."""
+"""ONNX Runtime sessions."""
 
-from functools import cache
 from pathlib import Path
 
 import onnxruntime
@@ -8,9 +7,8 @@ import onnxruntime
 from diafuse.errors import ModelError
 
 
-@cache
-def load_session(path: Path) -> onnxruntime.InferenceSession:
-    """A session that runs on its caller's thread.
+def load_session(path: Path, content: bytes | None = None) -> onnxruntime.InferenceSession:
+    """A session for a file, or for `content` made from it, that runs on its caller's thread.
 
     Callers run several batches at once instead, which scales better and gives the same result on any
     number of cores.
@@ -20,6 +18,6 @@ def load_session(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4  # failures are raised; nothing is printed
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(content or path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ModelError(f"{path}: not an ONNX model that can be loaded") from error

@@ -1,8 +1,14 @@
 """pyannote's segmentation 3.0: who of up to three local speakers talks when, in ten seconds of audio."""
 
-import numpy as np
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
-from diafuse.models.hub import segmenter_path
+import numpy as np
+from onnxruntime import InferenceSession
+
+from diafuse.errors import DiafuseError, ModelError
+from diafuse.files import atomic_write
 from diafuse.models.runtime import load_session
 from diafuse.units import FRAME, Floats
 
@@ -22,7 +28,21 @@ def window_span(first_frame: int) -> tuple[int, int]:
     return start, start + WINDOW_SAMPLES
 
 
-def segment(windows: Floats) -> Floats:
+@cache
+def load_segmenter(path: Path) -> InferenceSession:
+    """The segmenter in eight bits. Converting takes half a second, so the result is kept beside `path`."""
+    converted = path.with_suffix(".int8.onnx")
+    with suppress(ModelError):
+        return load_session(converted)
+    from diafuse.models.quantise import quantise_lstms
+
+    content = quantise_lstms(path)
+    with suppress(DiafuseError), atomic_write(converted) as draft:  # the folder may be read-only
+        draft.write_bytes(content)
+    return load_session(path, content)
+
+
+def segment(session: InferenceSession, windows: Floats) -> Floats:
     """Each class's probability: (windows, WINDOW_SAMPLES) -> (windows, WINDOW_FRAMES, classes)."""
-    steps = np.exp(load_session(segmenter_path()).run(None, {"input_values": windows[:, None]})[0])
+    steps = np.exp(session.run(None, {"input_values": windows[:, None]})[0])
     return (steps[:, 0:-1:2] + steps[:, 1::2]) / 2

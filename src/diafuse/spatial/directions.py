@@ -37,7 +37,7 @@ def scatter(vectors: Complexes, weights: Floats) -> Complexes:
 
 
 def whitener(matrices: Complexes) -> Complexes:
-    """The inverse square root of each matrix, which spreads out directions that a small array barely parts."""
+    """Inverse square roots, which spread out directions that a small array barely parts."""
     values, vectors = np.linalg.eigh(matrices)
     values = values / (values.mean(axis=-1, keepdims=True) + SILENCE) + WHITENING_FLOOR
     return (vectors / np.sqrt(values)[..., None, :]) @ vectors.conj().mT
@@ -72,7 +72,7 @@ def _mixtures(channels: int) -> Floats:
 
 
 def precisions(scatters: Complexes) -> Floats:
-    """Models from sums of z z': (classes, bins, M, M) -> B^-1 for det B = 1, packed (bins, classes, M * M)."""
+    """Models from sums of z z': (classes, bins, M, M) -> packed B^-1, det B = 1: (bins, classes, M^2)."""
     channels = scatters.shape[-1]
     scale = np.einsum("...ii->...", scatters).real[..., None, None] / channels
     models = scatters / (scale + SILENCE) + LOADING * np.eye(channels, dtype=np.float32)

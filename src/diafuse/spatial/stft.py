@@ -1,7 +1,5 @@
 """The short-time spectrum that the place stream and the direction models share."""
 
-from functools import cache
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
@@ -9,10 +7,7 @@ from scipy import fft
 from diafuse.units import FRAME, RATE, Complexes, Floats
 
 WINDOW = 2 * FRAME  # samples (67.5 ms): long enough to hold the early reflections that mark a place
-FOLDS = 3  # a window is folded onto itself this often, which leaves every third bin at a third of the cost
-SIZE = WINDOW // FOLDS
-BINS = slice(round(150 * SIZE / RATE), round(7000 * SIZE / RATE))  # 150 Hz to 7 kHz
-BIN_COUNT = BINS.stop - BINS.start
+LOWEST_HZ, HIGHEST_HZ = 150, 7000
 CHUNK = 64  # frames transformed at once, so that they stay in the processor's cache
 
 MEMORY = 0.55  # of the running mean energy, from one frame to the next: a time constant of 56 ms
@@ -20,16 +15,28 @@ LEAD_FRAMES = 8  # to hear before the frames of interest, so that their first on
 NOISE_PERCENTILE = 20
 SILENCE = 1e-9  # energy of a bin; keeps digital silence finite
 
+_TAPER = np.hanning(WINDOW).astype(np.float32)
+
 
 def stft(audio: Floats) -> Complexes:
-    """(channels, samples) -> (bins, channels, frames); frame t is centred on sample (t + 1/2) FRAME."""
+    """(channels, samples) -> (bins, channels, frames); frame t is centred on sample (t + 1/2) FRAME.
+
+    Each window is folded onto itself, which leaves every third bin at a third of the cost. Above four
+    channels each bin says so much about place that every sixth is enough.
+    """
     channels, frames = len(audio), audio.shape[1] // FRAME
-    windows = sliding_window_view(np.pad(audio, ((0, 0), (FRAME // 2, WINDOW))), WINDOW, axis=1)
-    windows = windows[:, ::FRAME][:, :frames].reshape(channels, frames, FOLDS, SIZE)
-    spectrum = np.empty((BIN_COUNT, channels, frames), np.complex64)
+    folds = 3 if channels <= 4 else 6
+    size = WINDOW // folds
+    low, high = round(LOWEST_HZ * size / RATE), round(HIGHEST_HZ * size / RATE)
+    spectrum = np.empty((high - low, channels, frames), np.complex64)
     for first in range(0, frames, CHUNK):
-        folded = np.einsum("ctfn,fn->ctn", windows[:, first : first + CHUNK], _taper())
-        spectrum[..., first : first + CHUNK] = fft.rfft(folded)[..., BINS].transpose(2, 0, 1)
+        count, start = min(CHUNK, frames - first), first * FRAME - FRAME // 2
+        chunk = audio[:, max(start, 0) : start + (count + 1) * FRAME]
+        if missing := (count + 1) * FRAME - chunk.shape[1]:
+            chunk = np.pad(chunk, ((0, 0), (max(-start, 0), missing - max(-start, 0))))
+        windows = sliding_window_view(chunk, WINDOW, axis=1)[:, ::FRAME].reshape(channels, count, folds, size)
+        folded = np.einsum("ctfn,fn->ctn", windows, _TAPER.reshape(folds, size))
+        spectrum[..., first : first + count] = fft.rfft(folded)[..., low:high].transpose(2, 0, 1)
     return spectrum
 
 
@@ -54,8 +61,3 @@ def salience(energy: Floats) -> tuple[Floats, Floats]:
     onset = np.log(energy / (past + 2 * noise))
     loudness = np.log(energy / noise) / 3 - 0.3
     return onset.clip(0, 1), loudness.clip(0, 1)
-
-
-@cache
-def _taper() -> Floats:
-    return np.hanning(WINDOW).astype(np.float32).reshape(FOLDS, SIZE)

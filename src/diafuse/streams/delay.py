@@ -13,7 +13,7 @@ PERIODS = (8, 32, 128)  # samples; from a speakerphone's range of delays to a ta
 
 @dataclass(frozen=True)
 class Delay:
-    """Each channel's GCC-PHAT delay over a span, as points on circles, so that a wild one does little harm."""
+    """Each channel's GCC-PHAT delay over a span, as points on circles, so a wild one does little harm."""
 
     name: str = "delay"
 

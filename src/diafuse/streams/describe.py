@@ -43,7 +43,7 @@ def describe(
     advance: Callable[[float], None] = lambda done: None,
     block: int = BLOCK,
 ) -> dict[str, Floats]:
-    """Each stream's vectors, by its name, for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
+    """Each stream's vectors by name, for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
 
     def work(group: Ints) -> list[Floats]:
         first = int(group.min()) - LEAD_FRAMES * FRAME

@@ -22,9 +22,10 @@ PARTS = (
 )
 STEADY = sum(PARTS[:3])  # dimensions that a second of speech measures well; the others need several
 
-PITCH_WINDOW, PITCH_HOP = 640, 320  # samples: 40 ms holds three periods of a low voice
-PITCH_FFT, PITCH_BINS = 1024, 129  # up to 2 kHz
-LAG_RATE = RATE // 2  # Hz
+DECIMATION = 4  # pitch is found at 4 kHz
+PITCH_WINDOW, PITCH_HOP = 160, 80  # samples at that rate: 40 ms holds three periods of a low voice
+PITCH_FFT, PITCH_BINS = 256, 129
+LAG_RATE = 2 * RATE // DECIMATION  # Hz: lags are measured to half a sample
 LAGS = np.arange(20, 121)  # 400 Hz down to 67 Hz
 PITCH_CENTRES = np.log(np.geomspace(75, 330, PARTS[5]))
 PITCH_WIDTH = 0.14  # of a histogram's bin, in log pitch
@@ -57,11 +58,12 @@ def _timbre(signal: Floats) -> tuple[Floats, ...]:
 
 def _pitch(signal: Floats) -> tuple[Floats, Floats]:
     """By the autocorrelation of a partly flattened spectrum; clear, loud frames count most."""
-    windows = sliding_window_view(signal, PITCH_WINDOW)[::PITCH_HOP] * _PITCH_TAPER
-    magnitude = np.abs(fft.rfft(windows, PITCH_FFT)[:, :PITCH_BINS])
-    magnitude[:, :4] = 0
+    low = signal[: len(signal) // DECIMATION * DECIMATION].reshape(-1, DECIMATION) @ np.ones(DECIMATION, "f4")
+    windows = sliding_window_view(low, PITCH_WINDOW)[::PITCH_HOP] * _PITCH_TAPER
+    magnitude = np.abs(fft.rfft(windows, PITCH_FFT))
+    magnitude[:, :4] = 0  # rumble
     flattened = np.square(magnitude / (magnitude @ _ENVELOPE + 1e-9) ** 0.7)
-    correlation = fft.irfft(flattened * _ROLL_OFF, PITCH_FFT * LAG_RATE // RATE)
+    correlation = fft.irfft(flattened * _ROLL_OFF, 2 * PITCH_FFT)
     power, peaks = correlation[:, 0] + 1e-9, correlation[:, LAGS]
     pitch = np.log(LAG_RATE / LAGS[peaks.argmax(axis=1)])
     weights = (peaks.max(axis=1) / power).clip(0) ** 3 * np.sqrt(power) + 1e-9

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse.fusion.calibration import Calibration, calibrate, cosines, discriminant, normalise, standardise
+from diafuse.fusion.calibration import Calibration, balanced, calibrate, cosines, normalise, standardise
 from diafuse.fusion.weights import RULES, fixed
 from diafuse.methods.fused.local import Pieces
 from diafuse.streams.spectrum import PARTS, STEADY
 from diafuse.units import Floats
 
-DEFAULT_WEIGHTING = "discriminant"
+DEFAULT_WEIGHTING = "balanced"
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,14 @@ def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping
         for pairs in (pieces.same, pieces.different)
     )
     scales = {name: calibrate(same[:, i], different[:, i]) for i, name in enumerate(vectors)}
-    ratios = [
-        np.column_stack([scale.log_ratio(kind[:, i]) for i, scale in enumerate(scales.values())])
-        for kind in (same, different)
-    ]
+    both = np.vstack([same, different])
+    ratios = np.column_stack([scale.log_ratio(both[:, i]) for i, scale in enumerate(scales.values())])
     if not isinstance(weighting, str):
         weights = fixed({name: weighting.get(name, 0.0) for name in vectors}, list(vectors))
     elif weighting == DEFAULT_WEIGHTING:
-        weights = discriminant(*ratios)
+        weights = balanced(ratios, np.array([scale.separation for scale in scales.values()]))
     else:
-        weights = RULES[weighting](np.vstack(ratios))
+        weights = RULES[weighting](ratios)
 
     shares = weights * [scale.slope for scale in scales.values()]
     shares /= shares.sum()
@@ -58,9 +56,9 @@ def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping
         [np.float32(share**0.5) * unit for share, unit in zip(shares, vectors.values(), strict=True)]
     )
     fused_scale = calibrate(same @ shares, different @ shares)
-    spectrum = (vectors["mfcc"], scales["mfcc"]) if "mfcc" in vectors else (fused, fused_scale)
+    spectrum, spectrum_scale = vectors.get("mfcc", fused), scales.get("mfcc", fused_scale)
     named = dict(zip(vectors, weights.tolist(), strict=True))
-    return Evidence(pieces, named, fused, fused_scale, *spectrum, *_traits(pieces, streams))
+    return Evidence(pieces, named, fused, fused_scale, spectrum, spectrum_scale, *_traits(pieces, streams))
 
 
 def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> tuple[Floats, Floats]:

@@ -57,7 +57,7 @@ class Voices:
 
     def _choose(self, members: Ints, quota: int) -> list[int]:
         """Long, typical pieces, spread over the group's time."""
-        heard = self.vectors[members].any(axis=1)
+        heard = np.count_nonzero(self.vectors[members], axis=1) > 0
         vectors = self._evidence.fused[members]
         merit = self._evidence.pieces.lengths[members] * (vectors @ vectors.mean(axis=0))
         parts = np.array_split(np.arange(len(members)), min(quota, len(members)))

@@ -16,12 +16,14 @@ from diafuse.units import Floats, Ints
 
 NEAR_FRAMES = 900  # 30 s; pieces this close were spoken from the same seats
 PRIOR = 0.3  # square seconds of pairs that a prior guess counts for in a mean
+USUAL_VOICE = 0.35  # about the cosine between two pieces in one room, whoever speaks
 PLENTY = 90.0  # seconds of speech, past which more says nothing new
 
 # The tallies. For two groups, each is a sum over their pairs of pieces, weighted by the two lengths.
 PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFERENT = range(9)
 # The sizes: sums over a group's pieces.
-SECONDS, COUNT, VOICE_SECONDS, VOICE_COUNT = range(4)
+SECONDS, COUNT, CLEAR_SECONDS, VOICE_SECONDS, VOICE_COUNT = range(5)
+WITHIN = np.array([[0], [1], [1]], np.float32)  # marks the two within-group rows among a tally's three
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Groups:
         self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
         self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
         self.alive = np.ones(len(self.sizes), bool)
-        self._context = _context(evidence, self._tallies)
+        self._context, totals = _context(evidence), self._tallies.sum(axis=(0, 1))
+        self._usual_voice = float((totals[VOICE] + PRIOR * USUAL_VOICE) / (totals[VOICE_PAIRS] + PRIOR))
         self._scores = np.full(self._tallies.shape[:2], -np.inf, np.float32)
         pairs = np.transpose(np.triu_indices(len(self.sizes), 1))
         for chunk in np.array_split(pairs, len(pairs) // 2000 + 1):
@@ -85,46 +88,22 @@ class Groups:
         self._judge(np.full_like(others, keep), others)
 
     def features(self, a: Ints, b: Ints) -> Floats:
-        """What the network is told of pairs of groups, the longer first: two of (pairs,) -> (pairs, inputs)."""
+        """The network's view of pairs of groups, the longer first: two of (pairs,) -> (pairs, inputs).
+
+        The constants only bring each input near the range from -1 to 1.
+        """
         a, b = np.where(self.sizes[a, SECONDS] >= self.sizes[b, SECONDS], [a, b], [b, a])
-        tallies = self._tallies[[a, a, b], [b, a, b]]  # across, within the longer, within the shorter
-        tallies = np.moveaxis(tallies, -1, 0)  # (tallies, 3, pairs)
-        sizes = self.sizes[[a, b]].transpose(2, 0, 1)  # (sizes, 2, pairs)
-        fused_scale, spectrum_scale = self._evidence.fused_scale, self._evidence.spectrum_scale
-
-        def mean(total: int, pairs: int, guess: Floats | float) -> Floats:
-            return (tallies[total] + PRIOR * guess) / (tallies[pairs] + PRIOR)
-
-        within = np.array([[0], [1], [1]], np.float32)
-        fused = mean(FUSED, PAIRS, within * fused_scale.same)
-        spectrum = mean(SPECTRUM, PAIRS, within * spectrum_scale.same)
-        near = mean(NEAR_FUSED, NEAR_PAIRS, fused)
-        heard = tallies[VOICE_PAIRS, 0] > 0
-        voice = mean(VOICE, VOICE_PAIRS, self._context[0] + 0.2 * within)
-        near_mass = np.log1p(tallies[NEAR_PAIRS])
-        links = tallies[SAME] + tallies[DIFFERENT]
-        distances = (np.square(self._traits[a] - self._traits[b]) @ self._evidence.trait_parts).T
-        chance = (1 / sizes[SECONDS]).sum(axis=0, keepdims=True)  # what distances would be by chance alone
+        # (tallies, 3, pairs): across the two, within the longer, within the shorter
+        tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
+        sizes = np.moveaxis(self.sizes[[a, b]], -1, 0)  # (sizes, 2, pairs)
+        gaps = np.square(self._traits[a] - self._traits[b]) @ self._evidence.trait_parts
         rows = [
-            np.log(distances + 0.02) / 2 + 0.5,
-            np.log(chance + 0.04) / 2 + 0.5,
-            self._evidence.trait_parts.any(axis=0)[[0, -1], None] * np.ones(len(a)),
-            heard * 5 * (voice[1:].sum(axis=0, keepdims=True) - 2 * voice[:1]),
-            np.log(np.minimum(sizes[SECONDS], PLENTY)) / 2,
-            sizes[SECONDS] / sizes[COUNT],
-            *(row for scores in (fused, spectrum, near) for row in (2 * scores, _likeness(scores))),
-            fused_scale.position(fused).clip(-3, 3),
-            np.minimum(near_mass, 7) / 4,
-            (near_mass[:1] - near_mass[1:]).clip(-4, 4) / 2,
-            np.minimum(np.log1p(links), 5) / 2,
-            (tallies[SAME] - tallies[DIFFERENT]) / (links + 1),
-            heard[None],
-            heard * 5 * (voice - 0.35),
-            heard * 3 * (_likeness(voice) - 0.7),
-            heard * np.log1p(np.minimum(sizes[VOICE_SECONDS], 15)),
-            heard * sizes[VOICE_SECONDS] / np.maximum(sizes[VOICE_COUNT], 1),
-            heard[None] * 5 * (self._context[0] - 0.35),
-            np.broadcast_to(self._context[1:, None], (len(self._context) - 1, len(a))),
+            *_amounts(sizes),
+            np.log(gaps.T + 0.02) / 2 + 0.5,
+            *_scores(tallies, self._evidence),
+            *_company(tallies),
+            *_voices(tallies, sizes, self._usual_voice),
+            np.broadcast_to(self._context[:, None], (len(self._context), len(a))),
         ]
         return np.concatenate(rows, dtype=np.float32).T
 
@@ -132,6 +111,56 @@ class Groups:
         hidden = relu(dense(self._network, "input", self.features(a, b)))
         odds = dense(self._network, "output", relu(dense(self._network, "hidden", hidden)))[:, 0]
         self._scores[a, b] = self._scores[b, a] = odds - self._margin
+
+
+def _amounts(sizes: Floats) -> list[Floats]:
+    """How much each group says, in what pieces, and so how far apart they would lie by chance."""
+    seconds = sizes[SECONDS]
+    return [
+        np.log(np.minimum(seconds, PLENTY)) / 2,
+        seconds / sizes[COUNT],
+        4 * (sizes[CLEAR_SECONDS] / seconds - 0.7),
+        np.log((1 / seconds).sum(axis=0, keepdims=True) + 0.04) / 2 + 0.5,
+    ]
+
+
+def _scores(tallies: Floats, evidence: Evidence) -> list[Floats]:
+    """Mean scores across and within: fused, by spectrum alone, and fused among pieces near in time."""
+    fused = _mean(tallies[FUSED], tallies[PAIRS], WITHIN * evidence.fused_scale.same)
+    spectrum = _mean(tallies[SPECTRUM], tallies[PAIRS], WITHIN * evidence.spectrum_scale.same)
+    near = _mean(tallies[NEAR_FUSED], tallies[NEAR_PAIRS], fused)
+    rows = [row for scores in (fused, spectrum, near) for row in (2 * scores, _likeness(scores))]
+    return [*rows, evidence.fused_scale.position(fused).clip(-3, 3)]
+
+
+def _company(tallies: Floats) -> list[Floats]:
+    """Whether the two take turns or talk at different times, and the segmenter's word where they meet."""
+    near, links = np.log1p(tallies[NEAR_PAIRS]), tallies[SAME] + tallies[DIFFERENT]
+    return [
+        np.minimum(near, 7) / 4,
+        (near[:1] - near[1:]).clip(-4, 4) / 2,
+        np.minimum(np.log1p(links), 5) / 2,
+        (tallies[SAME] - tallies[DIFFERENT]) / (links + 1),
+    ]
+
+
+def _voices(tallies: Floats, sizes: Floats, usual: float) -> list[Floats]:
+    """What the voice model says; all zeros unless it has heard both groups."""
+    voice = _mean(tallies[VOICE], tallies[VOICE_PAIRS], usual + 0.2 * WITHIN)
+    heard = (tallies[VOICE_PAIRS, :1] > 0).astype(np.float32)
+    rows = [
+        np.array([[1], [5 * (usual - USUAL_VOICE)]]),
+        5 * (voice - USUAL_VOICE),
+        5 * (voice[1:].sum(axis=0) - 2 * voice[:1]),
+        3 * (_likeness(voice) - 0.7),
+        np.log1p(np.minimum(sizes[VOICE_SECONDS], 15)),
+        sizes[VOICE_SECONDS] / np.maximum(sizes[VOICE_COUNT], 1),
+    ]
+    return [heard * row for row in rows]
+
+
+def _mean(totals: Floats, pairs: Floats, guess: Floats) -> Floats:
+    return (totals + PRIOR * guess) / (pairs + PRIOR)
 
 
 def _likeness(means: Floats) -> Floats:
@@ -142,10 +171,10 @@ def _likeness(means: Floats) -> Floats:
 def _tally(
     evidence: Evidence, neighbours: Neighbours, labels: Ints, voices: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """The tallies (groups, groups, 9) and the sizes (groups, 4). No piece is paired with itself."""
+    """Tallies (groups, groups, 9), sizes (groups, 5) and mean traits. No piece pairs with itself."""
     pieces, count = evidence.pieces, labels.max() + 1
     seconds = pieces.seconds
-    heard = voices.any(axis=1).astype(np.float32)
+    heard = (np.count_nonzero(voices, axis=1) > 0).astype(np.float32)
     ones = np.ones_like(seconds)
     members = [np.flatnonzero(labels == group) for group in range(count)]
     tallies = np.zeros((count, count, 9), np.float32)
@@ -169,22 +198,21 @@ def _tally(
         sums = np.bincount((a * count + b)[kept], amounts, count**2).reshape(count, count)
         tallies[..., tally] = sums + sums.T
 
-    each = np.column_stack([seconds, ones, seconds * heard, heard])
+    each = np.column_stack([seconds, ones, seconds * pieces.clarity, seconds * heard, heard])
     traits = np.stack([seconds[rows] @ evidence.traits[rows] / seconds[rows].sum() for rows in members])
     return tallies, np.stack([each[rows].sum(axis=0) for rows in members]), traits
 
 
-def _context(evidence: Evidence, tallies: Floats) -> Floats:
-    """What holds for the whole meeting; first, the usual voice score of two pieces."""
-    totals = tallies.sum(axis=(0, 1))
+def _context(evidence: Evidence) -> Floats:
+    """What holds for the whole meeting: how scores lie, how often speakers change, which streams it has."""
     fused, spectrum, pieces = evidence.fused_scale, evidence.spectrum_scale, evidence.pieces
     return np.array(
         [
-            (totals[VOICE] + PRIOR * 0.35) / (totals[VOICE_PAIRS] + PRIOR),
             *(value for scale in (fused, spectrum) for value in (3 * scale.same, 3 * scale.different)),
             *(np.log1p(scale.separation) for scale in (fused, spectrum)),
             np.sqrt(len(pieces.different) / (len(pieces.same) + len(pieces.different) + 1)),
             np.log(min(len(pieces.spans), 150)) / 2 - 2,
+            *evidence.trait_parts[:, [0, -1]].max(axis=0, initial=0),
         ],
         np.float32,
     )

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from diafuse.frames import runs
-from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES, segment, window_span
+from diafuse.models.hub import segmenter_path
+from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES, load_segmenter, segment, window_span
 from diafuse.parallel import parallel_map
 from diafuse.streams.scene import Scene
 from diafuse.units import FRAME, RATE, Floats, Ints
 
-BATCH = 4  # windows run at once; more gain little, and leave a core idle at the end
+BATCH = 2  # windows run at once; more gain little, and leave a core idle at the end
 SHORTEST_PIECE = 9  # frames (0.3 s); less says too little about a speaker
 LONGEST_PIECE = 45  # frames (1.5 s); more too often hides a change of speaker
 
@@ -51,8 +53,9 @@ def run_segmenter(
     """Slide the segmenter over the mono mix, `hop` frames at a time."""
 
     def work(batch: Ints) -> Floats:
-        return segment(np.stack([scene.block(*window_span(first)).mono for first in batch.tolist()]))
+        return segment(session, np.stack([scene.block(*window_span(first)).mono for first in batch.tolist()]))
 
+    session = load_segmenter(segmenter_path())
     starts = window_starts(scene.frames, hop)
     batches = np.array_split(starts, -(-len(starts) // BATCH))
     return Segmentation(
@@ -65,6 +68,7 @@ class Pieces:
     """Short stretches of one person talking alone, in order, and what the segmenter says about them."""
 
     spans: Ints  # (pieces, 2), start and stop in frames
+    clarity: Floats  # (pieces,), how sure the segmenter is that just one person talks
     seen: Ints  # (sightings, 3): piece, window and slot, for each window that holds a piece
     same: Ints  # (pairs, 2): pieces that a window puts in one slot
     different: Ints  # (pairs, 2): pieces that a window puts in two
@@ -85,16 +89,19 @@ def cut_pieces(segmentation: Segmentation) -> Pieces:
         for start, stop in np.concatenate(list(segmentation.solo_runs()))
         if stop - start >= SHORTEST_PIECE
     ]
-    spans = np.array(sorted(span for cut in cuts for span in zip(cut, cut[1:], strict=False)), int)
+    spans = np.array(sorted(span for cut in cuts for span in pairwise(cut)), int)
     spans = spans.reshape(-1, 2)
 
     seen, same, different = [], [], []
+    alone, looks = np.zeros((2, len(spans)), np.float32)
     for window, start in enumerate(segmentation.starts):
         inside = range(*np.searchsorted(spans.mean(axis=1), [start, start + WINDOW_FRAMES]))
         placed: list[tuple[int, int]] = []
         for piece in inside:
             low, high = np.maximum(spans[piece] - start, 0)
             shares = segmentation.slots[window, low:high].mean(axis=0)
+            alone[piece] += segmentation.classes[window, low:high, 1:4].mean(axis=0).max()
+            looks[piece] += 1
             slot = int(shares.argmax())
             if 2 * shares[slot] > shares.sum() and shares[slot] > 0.3:
                 same += [(other, piece) for other, its in placed if its == slot]
@@ -103,6 +110,7 @@ def cut_pieces(segmentation: Segmentation) -> Pieces:
                 seen.append((piece, window, slot))
     return Pieces(
         spans,
+        alone / np.maximum(looks, 1),
         np.array(seen, int).reshape(-1, 3),
         np.array(same, int).reshape(-1, 2),
         np.array(different, int).reshape(-1, 2),

@@ -1,7 +1,7 @@
 """The default method's steps, in order."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +65,7 @@ def _study_lines(
             f"{recording.name}: the {asked_streams(options)[0]} stream needs two usable channels"
         )
 
-    def study_all(lines: list[Audio]) -> list[Study]:
+    def study_all(lines: Sequence[Audio]) -> list[Study]:
         found = [each for line in lines if (each := study(line, options, voice_model, progress))]
         speech = [each.evidence.pieces.seconds.sum() for each in found]
         return [each for each, own in zip(found, speech, strict=True) if 2 * own >= least_speech(sum(speech))]

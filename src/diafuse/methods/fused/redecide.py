@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -121,4 +122,4 @@ def decide(chances: Floats) -> Bools:
 def split(span: range, longest: int) -> list[range]:
     """A span in equal parts of at most `longest`."""
     edges = np.linspace(0, len(span), -(-len(span) // longest) + 1).astype(int).tolist()
-    return [span[start:stop] for start, stop in zip(edges, edges[1:], strict=False)]
+    return [span[start:stop] for start, stop in pairwise(edges)]

@@ -29,7 +29,8 @@ class Heard:
 def hear(scene: Scene, first: int, solo: Bools) -> Heard:
     """Listen to the block that starts at frame `first`; `solo` is (classes, frames)."""
     audio = scene.recording.read((first - LEAD_FRAMES) * FRAME, (first + solo.shape[1]) * FRAME)
-    vectors, onset, loudness = (part[..., LEAD_FRAMES:] for part in scene.listen(audio))
+    vectors, onset, loudness = scene.listen(audio)
+    vectors, onset, loudness = vectors[..., LEAD_FRAMES:], onset[:, LEAD_FRAMES:], loudness[:, LEAD_FRAMES:]
     weights = onset + STEADY_SHARE * loudness
     speech = [scatter(vectors[..., frames], weights[:, frames]) for frames in solo[:-1]]
     quiet = vectors[..., np.flatnonzero(solo[-1])[:: solo[-1].sum() // NOISE_FRAMES + 1]]

@@ -1,0 +1,49 @@
+"""Make the default method's two small networks from simulated meetings, and write them into the package.
+
+    pip install -e . torch
+    python training/train.py SPEECH WORK --voice-model FILE
+
+SPEECH is a folder that `diafuse simulate` takes. WORK keeps the meetings (about 5 GB) for the next run.
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import activity
+import corpus
+import linking
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from diafuse.methods.fused import networks
+
+MEETINGS = 304
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("speech", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--voice-model", type=Path, required=True)
+    parser.add_argument("--only", choices=("linking", "activity"))
+    args = parser.parse_args()
+    threadpool_limits(1)
+    torch.set_num_threads(1)
+
+    with ProcessPoolExecutor() as pool:
+        meetings = pool.map(
+            partial(corpus.lessons, args.speech, args.work, args.voice_model), range(MEETINGS)
+        )
+        lessons = [lesson for meeting in meetings for lesson in meeting]
+    folder = Path(networks.__file__).parent
+    if args.only != "activity":
+        np.savez(folder / "linking.npz", **linking.train(lessons))
+    if args.only != "linking":
+        np.savez(folder / "activity.npz", **activity.train(list(activity.examples(lessons))))
+
+
+if __name__ == "__main__":
+    main()

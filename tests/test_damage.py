@@ -26,6 +26,7 @@ FORMATS = {
     "a.mkv": ("flac", 16_000),
     "a.wma": ("wmav2", 22_050),
 }
+HEADER = 600  # bytes
 ROUNDS = int(os.environ.get("DIAFUSE_FUZZ_ROUNDS", "12"))
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
 
@@ -81,7 +82,7 @@ def damage(data, rng):
         data[at : at + size] = bytes(len(data[at : at + size]))
     else:  # bits anywhere, or in the header
         for index in rng.integers(
-            len(data) if kind == 3 else 600, size=rng.integers(1, 20 if kind == 3 else 4)
+            len(data) if kind == 3 else HEADER, size=rng.integers(1, 20 if kind == 3 else 4)
         ):
             data[index] ^= 1 << rng.integers(8)
     return data
@@ -91,20 +92,20 @@ def damage(data, rng):
 def test_random_damage(tmp_path, clean, name):
     data, original = clean[name]
     for seed in range(ROUNDS):
-        (tmp_path / name).write_bytes(damage(data, np.random.default_rng(seed)))
+        damaged = damage(data, np.random.default_rng(seed))
+        (tmp_path / name).write_bytes(damaged)
         try:
             recording, audio = load(tmp_path / name, threads=1)
         except InputError as error:
             assert name in str(error) and "\n" not in str(error), seed
             continue
         assert np.isfinite(audio).all(), seed
-        if not recording.notes:
-            # A damaged header may describe a shorter file that is sound in itself.
+        # A changed header may describe a file that is sound in itself, and that players shift too.
+        if damaged[:HEADER] == data[:HEADER] and not recording.notes:
             seconds = recording.samples / RATE
             assert seconds < len(original) / RATE + 0.3, seed
             late = [lag(audio[0], original, at) for at in (seconds - 5, seconds - 2.5) if at > 0]
-            # WMA's first frame is the encoder's delay, and losing it leaves no trace.
-            assert min(map(abs, late), default=0) < RATE * (0.05 if name == "a.wma" else 0.002), seed
+            assert min(map(abs, late), default=0) < 0.002 * RATE, seed
 
 
 def test_what_is_not_audio_is_named_with_its_cause(tmp_path):

@@ -118,7 +118,7 @@ def decode_batch(media: Media, batch: Batch) -> tuple[AudioStream, list[Chunk | 
         for frame in frames:
             time, frame.pts = frame.pts * tick if timed and frame.pts is not None else None, None
             if fifo.samples:
-                if time is None or first is None or agrees(time, first + fifo.samples / rate, length):
+                if time is None or (first is not None and agrees(time, first + fifo.samples / rate, length)):
                     try:
                         fifo.write(frame)
                         length = frame.samples / rate

@@ -81,9 +81,24 @@ def test_lossy_formats(tmp_path, name, codec, rate):
     assert_same(diarize(write(tmp_path / name, MICS[:2], codec=codec, rate=rate)), clean(2), DEGRADED)
 
 
+def test_a_file_for_each_channel_at_mixed_rates(tmp_path, command):
+    paths = [
+        write(tmp_path / f"{rate}.WAV", x, codec="pcm_s24le", rate=rate)
+        for x, rate in [(C, 96_000), (A, 16_000), (D, 44_100), (B, 32_000)]
+    ]
+    assert command("run", *paths, "-o", tmp_path / "out.rttm")[0] == 0
+    assert_same(diafuse.load(tmp_path / "out.rttm"), clean())
+
+
 def test_someone_only_on_the_second_stream(tmp_path):
     (linda, john, cori), reference = voices()
     assert_same(diarize(write(tmp_path / "a.mkv", linda + john, cori, codec="flac")), reference, GOOD)
+
+
+def test_audio_that_starts_after_the_picture_and_has_a_gap(tmp_path):
+    result = diarize(write(tmp_path / "a.mkv", MICS, codec="flac", delay=4.9, gap=(60.4, 0.8), video=True))
+    assert_same(result, shifted(clean(), 4.9))
+    assert "missing at 60." in result.notes[0]
 
 
 def test_mono_on_both_sides(tmp_path):

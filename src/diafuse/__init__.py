@@ -17,6 +17,8 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that the command starts without NumPy.
 _HOMES = {
     "diarize": "api",
+    "name_speakers": "api",
+    "save_tracks": "api",
     "beamform": "api",
     "diarize_folder": "batch",
     "load": "formats",
@@ -35,6 +37,8 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from diafuse.api import beamform as beamform
     from diafuse.api import diarize as diarize
+    from diafuse.api import name_speakers as name_speakers
+    from diafuse.api import save_tracks as save_tracks
     from diafuse.batch import diarize_folder as diarize_folder
     from diafuse.errors import DiafuseError as DiafuseError
     from diafuse.errors import InputError as InputError

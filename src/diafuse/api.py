@@ -1,25 +1,31 @@
-"""From recordings to a result, or to one clearer channel."""
+"""From recordings to a result, to its names and tracks, or to one clearer channel."""
+
+from __future__ import annotations
 
 import math
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import threadpool_limits
 
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
-from diafuse.files import AnyPath, check_outputs
+from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.methods.outcome import Outcome
 from diafuse.models.hub import models_for
 from diafuse.options import Options, Progress, no_progress
 from diafuse.result import Result
 from diafuse.streams import Stream
 from diafuse.turns import Turn, rounded
-from diafuse.units import RATE
+from diafuse.units import RATE, to_samples
+
+if TYPE_CHECKING:
+    from diafuse.naming.voices import Voices
 
 
 def diarize(
@@ -33,6 +39,8 @@ def diarize(
     streams: Sequence[str | Stream] | None = None,
     weighting: str | Mapping[str, float] | None = None,
     voice_model: AnyPath | None = None,
+    voices: AnyPath | Voices | None = None,
+    name_by_file: bool = False,
     channels: Sequence[int] | None = None,
     start: float | None = None,
     end: float | None = None,
@@ -52,6 +60,8 @@ def diarize(
         streams: Some of "mfcc", "delay", "level", "place" and "voice", and any `Stream` of your own.
         weighting: "auto", "anguera", "mvbic", "equal", "entropy", or fixed weights by stream.
         voice_model: An ONNX file, or "none". By default DIAFUSE_VOICE_MODEL, or else the pinned model.
+        voices: A sample such as "Ann Lee.wav", a result whose speakers were named, or a folder of those.
+        name_by_file: Each person has a file of their own, which bears their name.
         channels: The channels to use, counted from 1 through all the files.
         start, end: The span to use, in seconds. Times stay on the whole recording's clock.
         offsets: The time at which each file starts, in seconds, in place of automatic alignment.
@@ -74,6 +84,12 @@ def diarize(
         voice_model=voice_model,
         threads=threads,
     )
+    namer = None
+    if voices is not None or name_by_file:
+        from diafuse.naming.namer import prepare
+
+        with _blas.one_thread():
+            namer = prepare(voices, name_by_file, voice_model, threads, progress)
     if voice_file := models_for(options, progress)[0]:
         from diafuse.models.embedder import load_embedder
 
@@ -94,7 +110,73 @@ def diarize(
             progress=progress,
         ) as recording,
     ):
-        return _result(run(recording, options, progress), recording, method)
+        result = _result(run(recording, options, progress), recording, method)
+        return namer(result, recording) if namer else result
+
+
+def name_speakers(
+    result: Result,
+    voices: AnyPath | None = None,
+    *,
+    name_by_file: bool = False,
+    voice_model: AnyPath | None = None,
+    audio: Inputs | None = None,
+    sample_rate: int | None = None,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> Result:
+    """Name a finished result's anonymous speakers, as `diarize` would have. Names already given stay.
+
+    The recording is read only for `name_by_file`, or if the result holds no embeddings. `audio` gives it
+    where the result's own files are not to be found.
+    """
+    from diafuse.naming.namer import prepare
+    from diafuse.reopening import reopen
+
+    Options(threads=threads)  # checks it
+    with _blas.one_thread():
+        namer = prepare(voices, name_by_file, voice_model, threads, progress)
+        with (
+            reopen(result, audio, sample_rate, threads=threads, progress=progress)
+            if namer.needs_audio(result)
+            else nullcontext()
+        ) as recording:
+            return namer(result, recording)
+
+
+def save_tracks(
+    result: Result,
+    folder: AnyPath,
+    *,
+    audio: Inputs | None = None,
+    sample_rate: int | None = None,
+    keep: Iterable[AnyPath] = (),
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> dict[str, Path]:
+    """Write each speaker's speech as a full-length WAV file, and return the files by speaker.
+
+    With several microphones, a beam at each speaker turns the others down. `audio` gives the recording where
+    the result's own files are not to be found. Neither it nor any file in `keep` is ever written over.
+    """
+    from diafuse.reopening import is_source, reopen
+    from diafuse.tracks.separation import separate
+    from diafuse.tracks.writing import track_paths, write_tracks
+
+    Options(threads=threads)  # checks it
+    folder = make_folder(folder)
+    if not result.turns:
+        return {}
+    with (
+        _blas.one_thread(),
+        reopen(result, audio, sample_rate, threads=threads, progress=progress) as recording,
+    ):
+        used = [source.path for source in recording.sources if source.path]
+        originals = [path for path in folder.iterdir() if is_source(result, path)]
+        paths = track_paths(result.speakers, folder, [*used, *originals, *keep])
+        blocks = separate(result, recording, recording.start, threads, progress)
+        write_tracks(list(paths.values()), to_samples(recording.start), blocks)
+    return paths
 
 
 def beamform(

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Sequence
 from concurrent.futures import as_completed
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ def diarize_folder(
     formats: Sequence[str] = ("rttm",),
     exclusive: bool = False,
     audio: bool = True,
+    tracks: bool = False,
     scheduler: str | None = None,
     threads: int | None = None,
     progress: Progress = no_progress,
@@ -50,6 +51,7 @@ def diarize_folder(
         formats: Names of the formats to write.
         exclusive: One speaker at a time.
         audio: Whether pages contain the recording.
+        tracks: Also write each speaker's speech into `output/<name>.tracks/`.
         scheduler: The address of a Dask scheduler, to run there instead.
         threads: How many local cores to use; on Dask, the threads for each meeting (1 by default).
         choices: Passed to `diarize`.
@@ -68,23 +70,35 @@ def diarize_folder(
     check_outputs([make_folder(output / RECEIPTS) / "check", output / "diafuse.check"])
 
     voice, missing = hub.models_for(options, progress)  # once, so that every meeting gets the same
+    notes, known = [missing] if missing else [], None
+    if choices["voices"] is not None:
+        from diafuse.models.embedder import load_embedder
+        from diafuse.naming.voices import naming_model, read_voices
+
+        voice = voice or naming_model(options.voice_model, progress)
+        known = read_voices(Path(choices["voices"]).absolute(), load_embedder(voice), threads, progress)
+        notes, known = [*notes, *known.notes], replace(known, notes=())
+        samples = {file.resolve() for file in known.files}  # which may lie among the meetings
+        meetings = [each for each in meetings if not samples.issuperset(map(Path.resolve, each.files))]
     recipe = Recipe(
         output=output,
         formats=formats,
         exclusive=exclusive,
         page_audio=audio,
+        tracks=tracks,
         choices={
             **choices,
             "weighting": options.weighting,
             "voice_model": voice.absolute() if voice else "none",
+            "voices": known,
         },
         models=(hub.SEGMENTER.sha256, hub.digest(voice) if voice else "none"),
-        notes=(missing,) if missing else (),
+        notes=tuple(notes),
     )
     jobs = [job for meeting in meetings if not (job := Job(meeting, recipe)).is_done()]
     outcomes = _run(jobs, scheduler, threads, progress) if jobs else {}
 
-    done, skipped, notes = [], [], list(recipe.notes)
+    done, skipped = [], []
     for name in (meeting.name for meeting in meetings):
         if (outcome := outcomes.get(name)) is None:
             skipped.append(name)

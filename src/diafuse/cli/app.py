@@ -39,20 +39,24 @@ def run(
     rename: arg.Rename = None,
     exclusive: arg.Exclusive = False,
     no_audio: arg.NoAudio = False,
+    tracks: arg.Tracks = None,
     threads: arg.Threads = None,
     **choices: Any,
 ) -> None:
     """Diarize one meeting, from one file or several."""
     from diafuse.cli import delivery
 
-    inputs = [*files, transcript, choices["voice_model"]]
+    inputs = [*files, transcript, choices["voice_model"], *delivery.voice_inputs(choices["voices"])]
     plan = delivery.plan(outputs or [], format, inputs, words=transcript is not None)
     names, words = delivery.read_names(rename or []), delivery.read_words(transcript)
+    delivery.check_tracks(tracks, files)
     with progress_bars() as progress:
-        result = diafuse.diarize(files, threads=threads, progress=progress, **choices)
-    result = delivery.finish(*delivery.without_absent(result, names), exclusive, words)
+        found = diafuse.diarize(files, threads=threads, progress=progress, **choices)
+    found, names = delivery.without_absent(found, names)
+    result = delivery.finish(found, names, exclusive, words)
     say_notes(result.notes)
     delivery.deliver(result, plan, audio=not no_audio)
+    delivery.deliver_tracks(found, names, tracks, None, [*inputs, *plan.files], threads)
 
 
 @app.command()
@@ -66,6 +70,9 @@ def batch(
     ] = None,
     exclusive: arg.Exclusive = False,
     no_audio: arg.NoAudio = False,
+    tracks: Annotated[
+        bool, Option("--tracks", help="Write a WAV file for each speaker into <name>.tracks.")
+    ] = False,
     threads: arg.Threads = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     **choices: Any,
@@ -78,6 +85,7 @@ def batch(
             formats=arg.items(*formats or ["rttm"]),
             exclusive=exclusive,
             audio=not no_audio,
+            tracks=tracks,
             scheduler=scheduler,
             threads=threads,
             progress=progress,
@@ -101,19 +109,38 @@ def convert(
     exclusive: arg.Exclusive = False,
     no_audio: arg.NoAudio = False,
     audio: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="The recording for a page, if moved. Repeatable.")
+        list[Path] | None, Option(metavar="FILE", help="The recording, if it has moved. Repeatable.")
     ] = None,
+    voices: arg.Voices = None,
+    name_by_file: arg.NameByFile = False,
+    voice_model: arg.VoiceModel = None,
+    tracks: arg.Tracks = None,
+    threads: arg.Threads = None,
 ) -> None:
     """Write a saved result in other formats, without diarizing again."""
     from diafuse.cli import delivery
 
     saved = diafuse.load(file)
-    inputs = [file, transcript, *(audio or [])]
+    inputs = [file, transcript, *(audio or []), voice_model, *delivery.voice_inputs(voices)]
     plan = delivery.plan(outputs or [], format, inputs, words=bool(transcript or saved.transcript))
     names, words = delivery.read_names(rename or [], saved.speakers), delivery.read_words(transcript)
-    result = delivery.finish(saved, names, exclusive, words)
+    delivery.check_tracks(tracks, audio or saved)
+    named = saved
+    if voices or name_by_file:
+        with progress_bars() as progress:
+            named = diafuse.name_speakers(
+                saved,
+                voices,
+                name_by_file=name_by_file,
+                voice_model=voice_model,
+                audio=audio or None,
+                threads=threads,
+                progress=progress,
+            )
+    result = delivery.finish(named, names, exclusive, words)
     say_notes(note for note in result.notes if note not in saved.notes)
     delivery.deliver(result, plan, audio=not no_audio and (audio or True))
+    delivery.deliver_tracks(named, names, tracks, audio or None, [*inputs, *plan.files], threads)
 
 
 @app.command()

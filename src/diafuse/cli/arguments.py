@@ -33,6 +33,15 @@ Rename = Annotated[
     list[str] | None,
     Option(metavar="OLD=NEW", help="Name a speaker; one name for two merges them. Repeatable."),
 ]
+Voices = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="Name speakers from samples such as 'Ann Lee.wav', or from named results."),
+]
+NameByFile = Annotated[bool, Option("--name-by-file", help="Name each speaker after their own input file.")]
+VoiceModel = Annotated[str | None, Option(metavar="FILE|none", help="Use this voice model, or none at all.")]
+Tracks = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Write a full-length WAV file for each speaker.")
+]
 Exclusive = Annotated[bool, Option("--exclusive", help="One speaker at a time.")]
 NoAudio = Annotated[bool, Option("--no-audio", help="Leave the recording out of an HTML page.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
@@ -47,9 +56,9 @@ def method_choices(
     weighting: Annotated[
         str, Option(metavar="RULE", help=f"{', '.join(WEIGHTINGS)}, or weights such as mfcc=0.9,delay=0.1.")
     ] = "auto",
-    voice_model: Annotated[
-        str | None, Option(metavar="FILE|none", help="Use this voice model, or none at all.")
-    ] = None,
+    voice_model: VoiceModel = None,
+    voices: Voices = None,
+    name_by_file: NameByFile = False,
 ) -> Choices:
     return {
         "speakers": speakers,
@@ -59,6 +68,8 @@ def method_choices(
         "streams": None if streams is None else items(streams),
         "weighting": _weights(weighting) if "=" in weighting else weighting,
         "voice_model": voice_model,
+        "voices": voices,
+        "name_by_file": name_by_file,
     }
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import diafuse
 from diafuse import formats
-from diafuse.cli.terminal import table, write
+from diafuse.cli.terminal import progress_bars, table, write
 from diafuse.errors import InputError
-from diafuse.files import AnyPath, check_outputs
+from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.result import PageAudio, Result
 
 STDOUT = Path("-")
@@ -34,6 +35,29 @@ def plan(outputs: Sequence[Path], format: str | None, inputs: Iterable[AnyPath |
         path: (wanted if path in taken else formats.check(path, transcript=words)).name for path in paths
     }
     return Plan(files, wanted.name if STDOUT in outputs or (format and not taken) else None)
+
+
+def voice_inputs(voices: Path | None) -> list[Path]:
+    """The files that `--voices` reads."""
+    if voices is None:
+        return []
+    from diafuse.naming.voices import voice_files
+
+    return voice_files(voices)
+
+
+def check_tracks(folder: Path | None, audio: Sequence[AnyPath] | Result) -> None:
+    """Refuse tracks that cannot be written, or whose recording cannot be read once more."""
+    if folder is None:
+        return
+    if isinstance(audio, Result):
+        from diafuse.reopening import own_files
+
+        audio = own_files(audio)
+    for path in map(Path, audio):
+        if path == STDOUT or path.is_fifo() or path.is_char_device():
+            raise InputError(f"{path}: --tracks reads the recording again, so it needs a file, not a pipe")
+    check_outputs([make_folder(folder) / "diafuse.check"])
 
 
 def read_words(path: Path | None) -> Any:
@@ -85,6 +109,21 @@ def deliver(result: Result, plan: Plan, audio: PageAudio) -> None:
         )
     elif sys.stdout.isatty():
         write(_talk_time(result))
+
+
+def deliver_tracks(
+    result: Result,
+    names: dict[str, str],
+    folder: Path | None,
+    audio: Sequence[Path] | None,
+    keep: Iterable[AnyPath | None],
+    threads: int | None,
+) -> None:
+    """Tracks are made from the turns with their overlap, even if the other outputs are exclusive."""
+    if folder is not None:
+        with progress_bars() as progress:
+            settings: dict[str, Any] = {"keep": filter(None, keep), "threads": threads, "progress": progress}
+            diafuse.save_tracks(result.rename(names), folder, audio=audio, **settings)
 
 
 def _could_be(path: Path, format: formats.Format) -> bool:

@@ -1,0 +1,68 @@
+"""Embeddings of voices, from a sample or from a result's speakers."""
+
+from pathlib import Path
+
+import numpy as np
+
+from diafuse import solo
+from diafuse.audio.recording import Recording, open_recording
+from diafuse.errors import InputError
+from diafuse.frames import runs
+from diafuse.models.embedder import Embedder
+from diafuse.parallel import parallel_map
+from diafuse.result import Result
+from diafuse.streams.scene import Scene, survey
+from diafuse.units import FRAME, RATE, Bools, Floats, Ints
+
+PIECES = 8  # of up to 2 s, behind each embedding
+BLOCK = 1000 * FRAME  # samples read at once
+ABOVE_FLOOR = 3.0  # the least power of speech, over the noise floor's
+UNDER_LOUD = 0.003  # and over the loud frames' (-25 dB)
+PAUSE_FRAMES = 9  # 0.3 s
+LEAST_SECONDS = 1.0  # of speech in a sample
+
+
+def hear_sample(path: Path, embedder: Embedder) -> Floats:
+    """The voice in a recording of one person, whose silences are left out."""
+    with open_recording(path, threads=1) as recording:
+        scene = survey(recording)
+        spans = solo.pieces(_sounding(scene), PIECES)
+        if np.diff(spans).sum() < LEAST_SECONDS * RATE:
+            raise InputError(f"{path}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
+        return _portrait(scene, spans, embedder)
+
+
+def hear_speakers(
+    result: Result, recording: Recording, embedder: Embedder, threads: int | None
+) -> dict[str, tuple[float, ...]]:
+    """The voice of each speaker who is ever heard alone."""
+    scene = survey(recording)
+    frames = solo.alone(solo.activity(result, recording.start, recording.samples, FRAME))
+    spans = {name: solo.pieces(own, PIECES) for name, own in zip(result.speakers, frames, strict=True)}
+    heard = [name for name in spans if len(spans[name])]
+    vectors = parallel_map(lambda name: _portrait(scene, spans[name], embedder), heard, threads)
+    return {name: tuple(vector.tolist()) for name, vector in zip(heard, vectors, strict=True)}
+
+
+def _sounding(scene: Scene) -> Bools:
+    """The frames that stand above the noise, with the short pauses between them.
+
+    A sample is known to be speech, so its level is enough; the segmenter misses some voices in a lively room.
+    """
+    blocks = (
+        scene.block(start, start + BLOCK).mono for start in range(0, scene.recording.samples + 1, BLOCK)
+    )
+    power = np.hstack([block.reshape(-1, FRAME).var(axis=1) for block in blocks])[: scene.frames]
+    if not power.any():
+        return power > 0
+    floor, loud = np.percentile(power, 5), np.percentile(power[power > 0], 95)
+    sounding = power > max(ABOVE_FLOOR * floor, UNDER_LOUD * loud)
+    for start, stop in runs(~sounding):
+        sounding[start:stop] = stop - start <= PAUSE_FRAMES
+    return sounding
+
+
+def _portrait(scene: Scene, spans: Ints, embedder: Embedder) -> Floats:
+    """The mean of the spans' embeddings by duration, at unit length."""
+    total = sum((b - a) * embedder.embed(scene.block(a, b).mono) for a, b in spans.tolist())
+    return total / np.linalg.norm(total)

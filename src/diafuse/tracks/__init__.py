@@ -1,0 +1,1 @@
+"""A full-length sound file for each speaker."""

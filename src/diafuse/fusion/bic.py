@@ -58,7 +58,7 @@ def signal(stream: Frames, starts: Ints, stops: Ints) -> float:
 
     Eq. 1 has every stream see one true distance plus noise. Dividing by this makes that so: it is the
     stream's own measure of "maybe another speaker" against "the same". A stream of noise has next to none,
-    so its distances become huge, and it gets next to no weight.
+    so its distances become large and erratic, and eq. 5 turns it down.
     """
     order = np.argsort(stops - starts, kind="stable")  # distances grow with length, so compare like with like
     starts, stops = starts[order], stops[order]

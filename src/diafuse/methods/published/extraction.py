@@ -12,19 +12,20 @@ from diafuse.errors import InputError
 from diafuse.features import HOP, WINDOW
 from diafuse.frames import to_turns
 from diafuse.fusion.framewise import Frames, principal, standardise
-from diafuse.methods.published.spans import describe, span_stream
+from diafuse.methods.published.spans import hold
 from diafuse.methods.published.speech import detect_speech
+from diafuse.models.hub import voice_model_path
 from diafuse.options import Options, Progress
 from diafuse.spatial.beamform import beamform
 from diafuse.spatial.steering import SCROLL, Steering, steer
 from diafuse.streams import Stream
+from diafuse.streams.describe import SPATIAL, built_in
 from diafuse.streams.scene import survey
 from diafuse.turns import Turn
 from diafuse.units import RATE, Floats, Ints
 
 BLOCK = 10 * RATE  # samples read at once
 FRAMEWISE = ("mfcc", "delay", "level")  # the papers' own streams; any other describes spans
-SPATIAL = ("delay", "level", "place")  # of no use with one microphone
 LEVEL_DIMENSIONS = 16  # principal components kept, with more channels than this
 DELAY_FLOOR = 0.3  # of the meeting's variance; with less, each turn of a head makes a cluster
 WILD_PERCENT = 2  # delays this far into either tail are chance peaks, and are clipped
@@ -81,8 +82,11 @@ def extract(
             streams[each.name] = each
         elif each in SPATIAL and recording.channel_count < 2:
             notes.append(f"the {each} stream needs two microphones or more, so it was not used")
+        elif each in FRAMEWISE:
+            streams[each] = None
         else:
-            streams[each] = None if each in FRAMEWISE else span_stream(each, scene, options, progress)
+            model = voice_model_path(options.voice_model, progress)[0] if each == "voice" else None
+            streams[each] = built_in(each, scene, model)
     if not streams:
         raise InputError(f"{recording.name}: has one microphone, which leaves no stream to use; add mfcc")
     own = [name for name, stream in streams.items() if stream is None]
@@ -103,7 +107,11 @@ def extract(
     if "level" in own:
         levels = _over(_blocks(recording, progress, "levels"), features.log_energy)[frames]
         framewise["level"] = Frames(standardise(principal(levels, LEVEL_DIMENSIONS)))
-    spanwise = {n: partial(describe, s, scene, frames, progress) for n, s in streams.items() if s is not None}
+    spanwise = {
+        n: partial(hold, s, scene, frames, options.threads, progress)
+        for n, s in streams.items()
+        if s is not None
+    }
     return Speech(frames, tuple(streams), framewise, spanwise, tuple(notes))
 
 

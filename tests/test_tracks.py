@@ -109,6 +109,14 @@ def test_odd_turns_still_give_sound(dry, tmp_path):
     assert cut(ann, 1, 5).std() > 0.01 and cut(bob, 6, 9).std() > 0.003 and not cy.any()
 
 
+def test_a_rare_speaker_is_not_clipped(dry, tmp_path):
+    """A channel's gain is set by its loudest hundredth, which here is all background."""
+    audio = noise((1, 60 * RATE), 1e-3)
+    cut(audio, 30, 30.4)[:] += cut(dry[0], 2, 2.4)
+    [track] = tracks_of(audio, tmp_path, Result((Turn(30, 30.4, "Ann"),), end=60))
+    assert 0.05 < np.abs(track).max() < 0.9
+
+
 def test_threads_change_nothing(dry, tmp_path):
     mixture = in_a_room(dry, circle(2))[1]
     assert np.array_equal(*(tracks_of(mixture, tmp_path, threads=count) for count in (1, 3)))

@@ -12,7 +12,8 @@ from diafuse.turns import Turn, talk_time
 # Cosines between CAM++ embeddings with no negative part, set on simulated meetings. Unrelated voices give
 # about 0.5, and one voice in two rooms 0.8.
 LEAST_MATCH = 0.68
-LEAST_LEAD = 0.05  # over the next name; the best of many strangers may match, but seldom stands out
+LEAST_LEAD = 0.025  # over the next name: the best of many strangers may match, but seldom stands out;
+LEAD_GROWTH = 0.01  # more by this times the log of the number of names, as each is a chance of that
 SAME_VOICE = 0.75  # for two speakers to share a name: of each with the name, and with each other
 MOST_OVERLAP = 0.1  # of the shorter one's talk, likewise; nobody talks over themself
 
@@ -31,6 +32,7 @@ def with_known_names(result: Result, voices: Voices) -> Result:
         raise InputError(f"{result.name}: its embeddings and the known voices' differ in length")
     scores, alike = own @ known.T, own @ own.T
 
+    lead = LEAST_LEAD + LEAD_GROWTH * np.log(len(names))
     holders = {name: name for name in result.speakers}  # who has each name
     given = {}
     for row in np.argsort(-scores.max(axis=1), kind="stable").tolist():
@@ -38,7 +40,7 @@ def with_known_names(result: Result, voices: Voices) -> Result:
         name, score = names[best], scores[row, best]
         if score < LEAST_MATCH or not is_anonymous(result, speaker):
             continue
-        if others and score - scores[row, others[0]] < LEAST_LEAD:
+        if others and score - scores[row, others[0]] < lead:
             if scores[row, others[0]] >= LEAST_MATCH:
                 notes.append(f"{speaker} sounds like both {name} and {names[others[0]]}, so was not named")
         elif (holder := holders.setdefault(name, speaker)) == speaker or (

@@ -17,6 +17,7 @@ from diafuse.units import FRAME, RATE, Floats, Ints
 
 BLOCKS_A_THREAD = 4  # are worked on before any is handed over, which bounds the memory
 MOST_THREADS = 8  # likewise
+LOUDEST = 10 ** (-30 / 10)  # a speaker's usual power, at most, so that their peaks are not clipped
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Group:
     """The speakers who are heard best on one line."""
 
     speakers: Ints  # indices into `Result.speakers`
+    volumes: Floats  # (speakers,), factors on their sound
     room: Room
 
 
@@ -32,6 +34,7 @@ def find_groups(result: Result, audio: Audio, start: float) -> list[Group]:
     lines = find_lines(audio)
     power, merit = solo.levels(lines, solo.activity(result, start, audio.samples, FRAME))
     homes = merit.argmax(axis=1)
+    volumes = np.sqrt(LOUDEST / power[np.arange(len(homes)), homes]).clip(max=1)
     active = solo.activity(result, start - HOP / 2 / RATE, _blocks(audio) * BLOCK * HOP, HOP)
     groups, first = [], 0
     for line in lines:
@@ -40,7 +43,8 @@ def find_groups(result: Result, audio: Audio, start: float) -> list[Group]:
             channels = _channels(line.channel_count, homes[speakers] - first)
             used = Line(line, tuple(channels.tolist())) if len(channels) < line.channel_count else line
             own = np.ix_(speakers, first + channels)
-            groups.append(Group(speakers, Room(used, active[speakers], power[own], merit[own])))
+            room = Room(used, active[speakers], power[own], merit[own])
+            groups.append(Group(speakers, volumes[speakers], room))
         first += line.channel_count
     return groups
 
@@ -70,7 +74,7 @@ def _sounds(groups: Sequence[Group], speakers: int, block: int) -> Floats:
     sounds = np.zeros((speakers, (BLOCK + 1) * HOP), np.float32)
     for group in groups:
         for row, (beam, spectrum) in group.room.beams(block).items():
-            sounds[group.speakers[row]] = beam.sound(spectrum)
+            sounds[group.speakers[row]] = group.volumes[row] * beam.sound(spectrum)
     return sounds
 
 

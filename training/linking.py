@@ -19,6 +19,13 @@ from diafuse.units import Bools, Floats, Ints
 INPUTS, UNITS = 62, (96, 48)
 EPOCHS, BATCH = 8, 512
 INPUT_NOISE = 0.04
+STREAMS = {
+    "mfcc place": 0.77,
+    "mfcc": 0.12,
+    "place": 0.03,
+    "voice": 0.03,
+    "mfcc place voice": 0.05,
+}  # chances
 WEIGHTINGS = (*[DEFAULT_WEIGHTING] * 7, "equal", "anguera", "mvbic")
 QUOTAS = (1, 2, 2, 3, 4, 6, 10)  # pieces of each group that the voice model has heard
 STRETCH_FRAMES = 300  # speakers are thinned out ten seconds at a time
@@ -46,9 +53,8 @@ def _examples(lesson: Lesson, network: Weights, rng: np.random.Generator) -> Ite
     if kept.sum() < 4:
         return
     pieces, shares, voices = _subset(lesson.pieces, kept), lesson.shares[kept], lesson.vectors["voice"][kept]
-    names = ["mfcc"]
-    if "place" in lesson.vectors:
-        names = [["mfcc", "place"], ["mfcc"], ["place"]][rng.choice(3, p=[0.82, 0.15, 0.03])]
+    asked = rng.choice(list(STREAMS), p=list(STREAMS.values())).split()
+    names = [name for name in asked if name in lesson.vectors] or ["mfcc"]
     evidence = fuse(pieces, {name: lesson.vectors[name][kept] for name in names}, rng.choice(WEIGHTINGS))
     # Sometimes the meeting is cut in two, as if its parts lay far apart in a long one.
     late = np.arange(len(shares)) > (rng.uniform(0.2, 0.8) if rng.random() < 0.3 else 1) * len(shares)

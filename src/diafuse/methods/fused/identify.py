@@ -8,14 +8,15 @@ import numpy as np
 from diafuse.fusion.clustering import agglomerate
 from diafuse.fusion.linkage import AverageLinkage
 from diafuse.methods.fused.evidence import Evidence
-from diafuse.methods.fused.linking import SECONDS, Groups, find_neighbours
+from diafuse.methods.fused.linking import SECONDS, Bar, Groups, find_neighbours
 from diafuse.methods.fused.networks import load_weights
 from diafuse.units import Floats, Ints
 
 SECTION_PIECES = 300  # compared all with all; about seven minutes
 MOST_GROUPS = 200  # left open at once; past that, doubts are settled before going on
 GROUPING_STOP = 1.0  # the score alone joins only what is more alike than the usual same-speaker pair
-SURE = 3.0  # log-odds at which a merge needs no more evidence
+SURE = 2.0  # log-odds at which merging one second of speech needs no more evidence
+STAKE = 1.0
 DOUBT = -3.0  # log-odds above which a pair is worth the voice model's time
 LIKELY = -1.0  # log-odds of the last merges; under 0, as a group has several partners that could be right
 QUOTAS = (2, 5)  # pieces embedded of a doubtful group, round by round
@@ -78,16 +79,16 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
     """Each piece's speaker, from 0. With `count`, there are that many speakers if the pieces allow."""
     neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
 
-    def link(labels: Ints, margin: float, most: int = sys.maxsize) -> Groups:
-        groups = Groups(evidence, neighbours, labels, voices.vectors, load_weights("linking"), margin)
+    def link(labels: Ints, bar: Bar, most: int = sys.maxsize) -> Groups:
+        groups = Groups(evidence, neighbours, labels, voices.vectors, load_weights("linking"), bar)
         agglomerate(groups, most=most)
         return groups
 
     def resolve(groups: Groups) -> Groups:
         for quota in QUOTAS:
-            doubtful = np.flatnonzero(groups.scores().max(axis=1) + SURE > DOUBT)
+            doubtful = np.flatnonzero(groups.odds.max(axis=1) > DOUBT)
             if voices.hear(groups.labels, doubtful, quota):
-                groups = link(groups.labels, SURE)
+                groups = link(groups.labels, _sure)
         return groups
 
     def gather(rows: Ints) -> Groups:
@@ -95,31 +96,40 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
         labels = np.full(len(everything), -1)
         if len(rows) <= SECTION_PIECES:
             labels[rows] = group(evidence, rows)
-            return link(labels, SURE)
+            return link(labels, _sure)
         for half in np.array_split(rows, 2):
             groups = gather(half)
             if len(groups) > MOST_GROUPS // 2:
-                groups = _dissolve(link(resolve(groups).labels, LIKELY))
+                groups = _dissolve(link(resolve(groups).labels, _above(LIKELY)))
             labels[half] = half[0] + groups.labels[half]
-        return link(labels, SURE)
+        return link(labels, _sure)
 
     pure = resolve(gather(everything)).labels
-    groups = _dissolve(link(pure, LIKELY))
+    groups = _dissolve(link(pure, _above(LIKELY)))
     if (
         count and len(groups) < count
     ):  # merge less, start from smaller groups, and at last let scraps be speakers
         smaller = pure if len(everything) > SECTION_PIECES else group(evidence, everything)
         attempts = (
-            *((pure, margin, 1.0) for margin in (0.0, 1.0, 2.0, SURE)),
+            *((pure, margin, 1.0) for margin in (0.0, 1.0, 2.0, 3.0)),
             *((smaller, NEVER, scrap) for scrap in (1.0, 0.0)),
             (_halved(pure, 2 * count), NEVER, 0.0),
         )
         for labels, margin, scrap in attempts:
-            if len(groups := _dissolve(link(labels, margin), scrap)) >= count:
+            if len(groups := _dissolve(link(labels, _above(margin)), scrap)) >= count:
                 break
     if count and len(groups) > count:
-        groups = link(groups.labels, NEVER, count)
+        groups = link(groups.labels, _above(NEVER), count)
     return np.unique(groups.labels, return_inverse=True)[1]
+
+
+def _sure(seconds: Floats) -> Floats:
+    """The bar rises with what is at stake, so that every sure merge risks the same seconds of error."""
+    return SURE + STAKE * np.log(seconds.clip(1, 100))
+
+
+def _above(odds: float) -> Bar:
+    return lambda seconds: odds
 
 
 def least_speech(total: float) -> float:
@@ -132,7 +142,7 @@ def _dissolve(groups: Groups, scale: float = 1.0) -> Groups:
     seconds = groups.sizes[:, SECONDS]
     least = scale * least_speech(seconds[groups.alive].sum())
     while len(groups) > 1 and len(scraps := np.flatnonzero(groups.alive & (seconds < least))):
-        row, keep = divmod(int(groups.scores()[scraps].argmax()), len(seconds))
+        row, keep = divmod(int(groups.odds[scraps].argmax()), len(seconds))
         groups.merge(keep, scraps[row])
     return groups
 

@@ -5,6 +5,7 @@ says, how alike its own pieces are, whether the two take turns, and what the seg
 make of them. The network sees only such summaries, never audio, so it knows no voices and no rooms.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,8 @@ PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFER
 SECONDS, COUNT, CLEAR_SECONDS, VOICE_SECONDS, VOICE_COUNT = range(5)
 WITHIN = np.array([[0], [1], [1]], np.float32)  # marks the two within-group rows among a tally's three
 
+Bar = Callable[[Floats], Floats | float]  # the log-odds that a merge needs, by the shorter group's seconds
+
 
 @dataclass(frozen=True)
 class Neighbours:
@@ -42,7 +45,7 @@ def find_neighbours(evidence: Evidence) -> Neighbours:
 
 
 class Groups:
-    """Clusters for `agglomerate`, scored by the network's log-odds less `margin`.
+    """Clusters for `agglomerate`, scored by the network's log-odds less a `bar`.
 
     `labels` gives each piece's group, or -1 to leave it out. `voices` has a row for each piece: its
     embedding, or zeros.
@@ -55,15 +58,15 @@ class Groups:
         labels: Ints,
         voices: Floats,
         network: Weights,
-        margin: float = 0.0,
+        bar: Bar = lambda seconds: 0.0,
     ) -> None:
-        self._evidence, self._margin, self._network = evidence, margin, network
+        self._evidence, self._bar, self._network = evidence, bar, network
         self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
         self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
         self.alive = np.ones(len(self.sizes), bool)
         self._context, totals = _context(evidence), self._tallies.sum(axis=(0, 1))
         self._usual_voice = float((totals[VOICE] + PRIOR * USUAL_VOICE) / (totals[VOICE_PAIRS] + PRIOR))
-        self._scores = np.full(self._tallies.shape[:2], -np.inf, np.float32)
+        self.odds, self._scores = np.full((2, len(self.sizes), len(self.sizes)), -np.inf, np.float32)
         pairs = np.transpose(np.triu_indices(len(self.sizes), 1))
         for chunk in np.array_split(pairs, len(pairs) // 2000 + 1):
             self._judge(*chunk.T)
@@ -82,7 +85,7 @@ class Groups:
         self.sizes[keep] += self.sizes[drop]
         self.labels[self.labels == drop] = keep
         self.alive[drop] = False
-        self._scores[drop] = self._scores[:, drop] = -np.inf
+        self.odds[drop] = self.odds[:, drop] = self._scores[drop] = self._scores[:, drop] = -np.inf
         others = np.flatnonzero(self.alive)
         others = others[others != keep]
         self._judge(np.full_like(others, keep), others)
@@ -110,7 +113,8 @@ class Groups:
     def _judge(self, a: Ints, b: Ints) -> None:
         hidden = relu(dense(self._network, "input", self.features(a, b)))
         odds = dense(self._network, "output", relu(dense(self._network, "hidden", hidden)))[:, 0]
-        self._scores[a, b] = self._scores[b, a] = odds - self._margin
+        self.odds[a, b] = self.odds[b, a] = odds
+        self._scores[a, b] = self._scores[b, a] = odds - self._bar(self.sizes[[a, b], SECONDS].min(axis=0))
 
 
 def _amounts(sizes: Floats) -> list[Floats]:

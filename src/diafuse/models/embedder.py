@@ -32,7 +32,9 @@ class Embedder:
         features = fbank(np.resize(signal, max(len(signal), SHORTEST)), BANDS)
         features -= features.mean(axis=0)
         embedding = self._session.run(None, {self._input: features[None]})[0].ravel()
-        return embedding / np.linalg.norm(embedding)
+        # Some exports of CAM++ end in a ReLU and some do not; our thresholds were set on one that does.
+        embedding = np.maximum(embedding, 0)
+        return embedding / (np.linalg.norm(embedding) + 1e-9)
 
 
 @cache

@@ -11,8 +11,9 @@ from diafuse.audio.track import FRAME, Track
 from diafuse.errors import InputError
 from diafuse.units import RATE, Bools
 
-TAKING_TURNS = 0.7  # talk at the same time, as a share of what chance would give; unrelated files have 1
+TAKING_TURNS = 0.82  # talk at the same time, as a share of what chance would give; unrelated files have 1
 LISTENER = 0.2  # someone who talks for less of the time than this may say only "mm-hm" over the others
+RESTLESS = 0.9  # a track that sounds for more of the time, as noise under automatic gain does, shows no turns
 SHORTEST = 5 * RATE  # samples; in less, nothing shows whether files belong together
 SAME_LOSS = 30 * RATE  # samples within which two files may place a third's loss
 
@@ -89,9 +90,12 @@ def _check_together(
     """Files with no sound in common are one meeting only if, started together, their talk takes turns."""
     talk = [_talk(group, tracks) for group in groups]
     names = [labels[min(group)] for group in groups]
-    for index, ours in enumerate(talk):
+    calm = [index for index, each in enumerate(talk) if each.sum() <= RESTLESS * len(each)]
+    judged = calm if len(calm) > 1 else range(len(talk))
+    for index in judged:
+        ours = talk[index]
         theirs = np.zeros(len(ours), bool)
-        others = [other for other in range(len(talk)) if other != index]
+        others = [other for other in judged if other != index]
         length = min(len(ours), max(len(talk[other]) for other in others))
         for other in others:
             theirs[: len(talk[other])] |= talk[other][: len(ours)]

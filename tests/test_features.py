@@ -8,7 +8,7 @@ from diafuse.features import fbank, log_energy, mfcc
 from diafuse.frames import runs, to_turns
 from diafuse.spatial.stft import salience, stft
 from diafuse.streams import Block
-from diafuse.streams.spectrum import PARTS, Spectrum
+from diafuse.streams.spectrum import SPECTRUM_PARTS, Spectrum
 from diafuse.turns import Turn
 from diafuse.units import FRAME
 
@@ -53,7 +53,7 @@ def test_an_onset_fades_while_loudness_stays():
 def test_the_spectrum_stream_finds_the_pitch(hertz):
     signal = sum(tone(hertz * n, RATE, 0.1 / n) for n in range(1, 20)) + noise(RATE, 0.003)
     (vector,) = Spectrum()(Block(signal[None], signal), np.array([[0, RATE]]))
-    assert len(vector) == sum(PARTS)
+    assert len(vector) == sum(SPECTRUM_PARTS)
     assert np.exp(vector[-1]) == pytest.approx(hertz, rel=0.03)
 
 

@@ -101,6 +101,15 @@ def test_audio_that_starts_after_the_picture_and_has_a_gap(tmp_path):
     assert "missing at 60." in result.notes[0]
 
 
+def test_a_file_cut_off_half_way(tmp_path, example, command):
+    (tmp_path / "a.flac").write_bytes(example.read_bytes()[: example.stat().st_size // 2])
+    status, _, warnings = command("run", tmp_path / "a.flac", "-o", tmp_path / "out.json")
+    result = diafuse.load(tmp_path / "out.json")
+    assert status == 0
+    assert f"{result.end:.1f} s" in warnings
+    assert_same(result, clean(), DEGRADED, uem=[(0, result.end)])
+
+
 def test_mono_on_both_sides(tmp_path):
     assert diarize(np.stack([A, -A])).turns == clean(1).turns
     assert_same(diarize(write(tmp_path / "a.mp3", np.stack([A, A]))), clean(1), DEGRADED)
@@ -120,6 +129,7 @@ FAULTS = {
     "dc": (lambda: MICS + np.array([[0.2], [-0.1], [0.01], [0]]), SAME),
     "clipping": (lambda: MICS.clip(-0.1, 0.1), DEGRADED),
     "hum": (lambda: MICS + sum(tone(50 * n, N, 0.1 / n) for n in (1, 2, 3, 5)), DEGRADED),
+    "dies": (lambda: np.stack([A * (np.arange(N) < N // 2), B, C, D]), DEGRADED),
     "muted": (lambda: np.stack([A, B, np.where(np.arange(N) < N // 2, C, noise(N, 1e-4)), D]), DEGRADED),
 }
 
@@ -148,6 +158,11 @@ def test_a_time_range_keeps_the_clock(example):
     assert all(10 <= turn.start < turn.end <= 60 for turn in result.turns)
 
 
+def test_an_isolated_track_for_each_guest(tmp_path):
+    tracks, reference = voices()
+    assert_same(diarize(write_each(tmp_path, *tracks)), reference, GOOD)
+
+
 def test_a_microphone_each_with_bleed():
     tracks, reference = voices()
     audio = tracks + 0.316 * (np.roll(tracks, (1, 60), (0, 1)) + np.roll(tracks, (2, 85), (0, 1)))
@@ -155,6 +170,13 @@ def test_a_microphone_each_with_bleed():
     result = diarize(audio)
     assert_same(result, reference, GOOD)
     assert der(reference, result) <= der(reference, diarize(audio.mean(axis=0)))
+    assert overlap(result) < 0.5
+
+
+def test_a_microphone_and_system_audio_with_an_echo():
+    (linda, john, cori), reference = voices()
+    result = diarize(np.stack([linda + 0.4 * np.roll(john + cori, 1280) + noise(N, 3e-4), john + cori]))
+    assert_same(result, reference, GOOD)
     assert overlap(result) < 0.5
 
 

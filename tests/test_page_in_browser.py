@@ -105,7 +105,9 @@ def test_the_keyboard_plays_seeks_and_zooms(show, meeting):
     expect(timeline).to_have_attribute("aria-valuetext", "0:10")
     assert timeline.evaluate("view => view.scrollWidth / view.clientWidth") == pytest.approx(8, rel=0.01)
     tab.keyboard.press("Space")
-    expect(tab.locator(".line[aria-selected]")).to_contain_text("I ordered them")  # playback reached it
+    # Playback reaches the line. Checked at every frame, as it lasts only a second.
+    selected = "document.querySelector('.line[aria-selected]')"
+    tab.wait_for_function(f"() => {selected}?.textContent.includes('I ordered them')")
     tab.keyboard.press("Space")
     assert player(tab, "paused")
     tab.keyboard.press("End")

@@ -16,8 +16,8 @@ from diafuse.methods.fused.local import Pieces
 from diafuse.methods.fused.networks import Weights
 from diafuse.units import Bools, Floats, Ints
 
-INPUTS, UNITS = 62, (96, 48)
-EPOCHS, BATCH = 8, 512
+INPUTS, UNITS = 78, (96, 48)
+EPOCHS, BATCH = 5, 512
 INPUT_NOISE = 0.04
 STREAMS = {
     "mfcc place": 0.77,

@@ -18,6 +18,7 @@ LEAST_PEAK = 12.0  # the direct path over the RMS of all taps; chance alone reac
 
 TAIL_STEPS, TAIL_DECAY = 40, 0.8  # what is left of an echo dies by 1 dB every 10 ms
 HEADROOM = 4.0  # sound under this many times the expected leftover is taken for leftover
+LEAST_LEFTOVER = 5e-4  # of the echo's own energy (-33 dB); no cancellation is trusted further
 NOISE_STEPS = 40  # of the room's quietest sound, looped to stand in for leftover
 
 
@@ -91,7 +92,9 @@ def without_echo(room: Audio, feed: Audio) -> Audio:
     noise = np.split(rest, len(stretches), axis=1)[stretches.argmin()].copy()
     loud = tail >= 0.1 * np.percentile(tail, 98)
     leftover = np.percentile((left[loud] - stretches.min()).clip(0) / (tail[loud] + 1e-12), 25)
-    return replace(linear, leftover=float(leftover), noise=noise)
+    return replace(
+        linear, leftover=float(max(leftover, LEAST_LEFTOVER * np.square(paths).sum())), noise=noise
+    )
 
 
 def _energy(audio: Floats) -> Floats:

@@ -1,15 +1,19 @@
 """The `place` stream: how sound spreads over the microphones at every frequency."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from diafuse.spatial.directions import pack, scatter
+from diafuse.spatial.directions import MOST_CHANNELS, pack, scatter
+from diafuse.spatial.stft import HIGHEST_HZ, LOWEST_HZ
 from diafuse.streams.base import Block
 from diafuse.streams.scene import Scene
 from diafuse.units import FRAME, Floats, Ints
 
-DIMENSIONS = 1024  # longer vectors are folded to this, which adds noise of 1/32 to a cosine
+BAND_EDGES_HZ = (600, 1500, 3500)  # a turn of the head changes the high bands, a change of seat all of them
+BAND_DIMENSIONS = 256  # each band is folded to this, which adds noise of about 1/32 to a cosine
+PLACE_PARTS = (*[BAND_DIMENSIONS] * (len(BAND_EDGES_HZ) + 1), MOST_CHANNELS)  # bands, then levels
 STEADY_SHARE = 0.1  # what a loud bin counts for beside an onset
 
 
@@ -23,21 +27,27 @@ class Place:
     def __call__(self, block: Block, spans: Ints) -> Floats:
         vectors, onset, loudness = self.scene.listen(block.audio)
         weights = onset + STEADY_SHARE * loudness
-        matrices = np.stack([scatter(vectors[..., a:b], weights[:, a:b]) for a, b in spans // FRAME])
-        channels = matrices.shape[-1]
-        totals = np.einsum("sfii->sf", matrices).real[..., None]
-        # Less what sound from everywhere would give; the root lets busy frequencies count, but not rule.
-        packed = pack(matrices) - totals * np.eye(channels, dtype=np.float32).ravel() / channels
-        packed = (packed / np.sqrt(totals + 1)).reshape(len(spans), -1)
-        return _fold(packed / (np.linalg.norm(packed, axis=1, keepdims=True) + 1e-9))
+        packed = pack(np.stack([scatter(vectors[..., a:b], weights[:, a:b]) for a, b in spans // FRAME]))
+        bins, channels, _ = vectors.shape
+        diagonal = packed[..., :: channels + 1]
+        totals = diagonal.sum(axis=-1, keepdims=True)
+        diagonal -= totals / channels  # what sound from everywhere would give
+        packed /= np.sqrt(totals + 1)  # lets busy frequencies count, but not rule
+        packed /= np.linalg.norm(packed, axis=(1, 2), keepdims=True) + 1e-9
+
+        edges = np.searchsorted(np.linspace(LOWEST_HZ, HIGHEST_HZ, bins), BAND_EDGES_HZ)
+        bands = [_fold(band.reshape(len(spans), -1)) for band in np.split(packed, edges, axis=1)]
+        levels = np.pad(diagonal.sum(axis=1) / (4 * bins) ** 0.5, ((0, 0), (0, MOST_CHANNELS - channels)))
+        return np.hstack([*bands, levels])
 
 
 def _fold(vectors: Floats) -> Floats:
     """Shorten vectors and keep their inner products, by adding up their parts under random signs."""
     count, size = vectors.shape
-    if size <= DIMENSIONS:
-        return vectors
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), size)
-    return (
-        np.pad(vectors * signs, ((0, 0), (0, -size % DIMENSIONS))).reshape(count, -1, DIMENSIONS).sum(axis=1)
-    )
+    signed = np.pad(vectors * _signs(size), ((0, 0), (0, -size % BAND_DIMENSIONS)))
+    return signed.reshape(count, -1, BAND_DIMENSIONS).sum(axis=1)
+
+
+@cache
+def _signs(size: int) -> Floats:
+    return np.random.default_rng(0).choice(np.array([-1, 1], np.float32), size)

@@ -11,7 +11,7 @@ from diafuse.streams.base import Block
 from diafuse.units import RATE, Floats, Ints
 
 # A vector's parts, by size. The means hold both voice and seat; the rest do not change with the seat.
-PARTS = (
+SPECTRUM_PARTS = (
     12,  # means of the low cepstra: the spectrum's outline
     27,  # means of the high cepstra: its ripple
     12,  # log deviations of the low cepstra
@@ -20,21 +20,21 @@ PARTS = (
     10,  # a histogram of pitch
     1,  # the median log pitch
 )
-STEADY = sum(PARTS[:3])  # dimensions that a second of speech measures well; the others need several
+STEADY = sum(SPECTRUM_PARTS[:3])  # dimensions that a second of speech measures well; the others need several
 
 DECIMATION = 4  # pitch is found at 4 kHz
 PITCH_WINDOW, PITCH_HOP = 160, 80  # samples at that rate: 40 ms holds three periods of a low voice
 PITCH_FFT, PITCH_BINS = 256, 129
 LAG_RATE = 2 * RATE // DECIMATION  # Hz: lags are measured to half a sample
 LAGS = np.arange(20, 121)  # 400 Hz down to 67 Hz
-PITCH_CENTRES = np.log(np.geomspace(75, 330, PARTS[5]))
+PITCH_CENTRES = np.log(np.geomspace(75, 330, SPECTRUM_PARTS[5]))
 PITCH_WIDTH = 0.14  # of a histogram's bin, in log pitch
 ENVELOPE_BINS = 21  # 330 Hz: wider than the gap between two harmonics
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    """Statistics of a span's cepstra and pitch, as listed in PARTS."""
+    """Statistics of a span's cepstra and pitch, as listed in SPECTRUM_PARTS."""
 
     name: str = "mfcc"
 

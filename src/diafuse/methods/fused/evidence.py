@@ -8,7 +8,8 @@ import numpy as np
 from diafuse.fusion.calibration import Calibration, balanced, calibrate, cosines, normalise, standardise
 from diafuse.fusion.weights import RULES, fixed
 from diafuse.methods.fused.local import Pieces
-from diafuse.streams.spectrum import PARTS, STEADY
+from diafuse.streams.place import PLACE_PARTS
+from diafuse.streams.spectrum import SPECTRUM_PARTS, STEADY
 from diafuse.units import Floats
 
 DEFAULT_WEIGHTING = "balanced"
@@ -62,10 +63,11 @@ def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping
 
 
 def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> tuple[Floats, Floats]:
-    """The parts of the spectrum, then place. A part whose stream is not in use has no dimensions."""
+    """The parts of the spectrum, then those of place. Those of a stream not in use have no dimensions."""
     nothing = np.zeros((len(pieces.spans), 0), np.float32)
-    spectrum = np.split(streams.get("mfcc", nothing), np.cumsum(PARTS)[:-1], axis=1)
-    parts = [standardise(part, pieces.lengths, pieces.same) for part in spectrum]
-    parts.append(streams.get("place", nothing))
+    colours = np.split(streams.get("mfcc", nothing), np.cumsum(SPECTRUM_PARTS)[:-1], axis=1)
+    *bands, level = np.split(streams.get("place", nothing), np.cumsum(PLACE_PARTS)[:-1], axis=1)
+    parts = [standardise(part, pieces.lengths, pieces.same) for part in (*colours, level)]
+    parts += [2 * band for band in bands]  # already whitened, and a quarter of a unit vector each
     sizes = [part.shape[1] for part in parts]
     return np.hstack(parts, dtype=np.float32), np.repeat(np.eye(len(parts), dtype=np.float32), sizes, axis=0)

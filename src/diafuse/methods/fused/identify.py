@@ -16,12 +16,13 @@ SECTION_PIECES = 300  # compared all with all; about seven minutes
 MOST_GROUPS = 200  # left open at once; past that, doubts are settled before going on
 GROUPING_STOP = 1.0  # the score alone joins only what is more alike than the usual same-speaker pair
 SURE = 2.0  # log-odds at which merging one second of speech needs no more evidence
-STAKE = 1.0
-DOUBT = -3.0  # log-odds above which a pair is worth the voice model's time
-LIKELY = -1.0  # log-odds of the last merges; under 0, as a group has several partners that could be right
+DOUBT = -2.5  # log-odds above which a pair is worth the voice model's time
+LENIENT = -3.0  # log-odds at which the smallest groups are merged in the end, as few of them are speakers
+SMALL_SHARE = 0.04  # of the solo speech; a larger group needs even odds to merge
+SMALL_SECONDS = (10.0, 60.0)  # the least and the most that this share comes to
 QUOTAS = (2, 5)  # pieces embedded of a doubtful group, round by round
 PORTRAIT = 3  # pieces, at least, behind a speaker's embedding
-SCRAP_SECONDS = 3.0  # of solo speech; a smaller group is no speaker,
+SCRAP_SECONDS = 2.5  # of solo speech; a smaller group is no speaker,
 SCRAP_SHARE = 0.06  # unless it holds this much of a short recording's
 NEVER = 1e3  # a margin that no log-odds reach
 
@@ -79,6 +80,11 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
     """Each piece's speaker, from 0. With `count`, there are that many speakers if the pieces allow."""
     neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
 
+    small = np.clip(SMALL_SHARE * evidence.pieces.seconds.sum(), *SMALL_SECONDS)
+
+    def likely(seconds: Floats) -> Floats:
+        return LENIENT * (1 - seconds / small).clip(0)
+
     def link(labels: Ints, bar: Bar, most: int = sys.maxsize) -> Groups:
         groups = Groups(evidence, neighbours, labels, voices.vectors, load_weights("linking"), bar)
         agglomerate(groups, most=most)
@@ -100,12 +106,12 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
         for half in np.array_split(rows, 2):
             groups = gather(half)
             if len(groups) > MOST_GROUPS // 2:
-                groups = _dissolve(link(resolve(groups).labels, _above(LIKELY)))
+                groups = _dissolve(link(resolve(groups).labels, likely))
             labels[half] = half[0] + groups.labels[half]
         return link(labels, _sure)
 
     pure = resolve(gather(everything)).labels
-    groups = _dissolve(link(pure, _above(LIKELY)))
+    groups = _dissolve(link(pure, likely))
     if (
         count and len(groups) < count
     ):  # merge less, start from smaller groups, and at last let scraps be speakers
@@ -125,7 +131,7 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
 
 def _sure(seconds: Floats) -> Floats:
     """The bar rises with what is at stake, so that every sure merge risks the same seconds of error."""
-    return SURE + STAKE * np.log(seconds.clip(1, 100))
+    return SURE + np.log(seconds.clip(1, 100))
 
 
 def _above(odds: float) -> Bar:

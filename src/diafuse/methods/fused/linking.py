@@ -63,6 +63,7 @@ class Groups:
         self._evidence, self._bar, self._network = evidence, bar, network
         self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
         self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
+        self._squares = np.square(self._traits) @ evidence.trait_parts
         self.alive = np.ones(len(self.sizes), bool)
         self._context, totals = _context(evidence), self._tallies.sum(axis=(0, 1))
         self._usual_voice = float((totals[VOICE] + PRIOR * USUAL_VOICE) / (totals[VOICE_PAIRS] + PRIOR))
@@ -82,6 +83,7 @@ class Groups:
         self._tallies[:, keep] += self._tallies[:, drop]
         share = self.sizes[drop, SECONDS] / self.sizes[[keep, drop], SECONDS].sum()
         self._traits[keep] += share * (self._traits[drop] - self._traits[keep])
+        self._squares[keep] = np.square(self._traits[keep]) @ self._evidence.trait_parts
         self.sizes[keep] += self.sizes[drop]
         self.labels[self.labels == drop] = keep
         self.alive[drop] = False
@@ -99,10 +101,10 @@ class Groups:
         # (tallies, 3, pairs): across the two, within the longer, within the shorter
         tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
         sizes = np.moveaxis(self.sizes[[a, b]], -1, 0)  # (sizes, 2, pairs)
-        gaps = np.square(self._traits[a] - self._traits[b]) @ self._evidence.trait_parts
+        across = (self._traits[a] * self._traits[b]) @ self._evidence.trait_parts
         rows = [
             *_amounts(sizes),
-            np.log(gaps.T + 0.02) / 2 + 0.5,
+            *_geometry(across.T, self._squares[a].T, self._squares[b].T),
             *_scores(tallies, self._evidence),
             *_company(tallies),
             *_voices(tallies, sizes, self._usual_voice),
@@ -126,6 +128,12 @@ def _amounts(sizes: Floats) -> list[Floats]:
         4 * (sizes[CLEAR_SECONDS] / seconds - 0.7),
         np.log((1 / seconds).sum(axis=0, keepdims=True) + 0.04) / 2 + 0.5,
     ]
+
+
+def _geometry(across: Floats, longer: Floats, shorter: Floats) -> list[Floats]:
+    """Distance and angle between two groups' means in each part of their traits, from inner products."""
+    distances = (longer + shorter - 2 * across).clip(0)
+    return [np.log(distances + 0.02) / 2 + 0.5, across / np.sqrt(longer * shorter + 1e-6)]
 
 
 def _scores(tallies: Floats, evidence: Evidence) -> list[Floats]:

@@ -1,0 +1,137 @@
+"""The default method, on the example meeting and on real clips."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from recordings import RATE, cut, meeting
+
+import diafuse
+from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
+from diafuse.methods.fused.networks import load_weights
+from diafuse.methods.fused.redecide import decide, forward
+from diafuse.models.hub import segmenter_path
+from diafuse.models.runtime import load_session
+from diafuse.models.segmenter import WINDOW_FRAMES, load_segmenter, segment
+from diafuse.streams.spectrum import Spectrum
+
+
+def der(example, result):
+    return diafuse.score(example.with_suffix(".rttm"), result).der
+
+
+@pytest.fixture(scope="module")
+def plain(example):
+    return diafuse.diarize(example)
+
+
+def test_the_example_without_the_voice_model(example, plain):
+    assert len(plain.speakers) == 3
+    assert der(example, plain) < 5
+    assert set(plain.weights) == {"mfcc", "place"}
+    assert sum(plain.weights.values()) == pytest.approx(1)
+    assert not plain.embeddings
+
+
+def test_the_example_with_the_voice_model(example, voice_model):
+    result = diafuse.diarize(example, voice_model=voice_model)
+    assert der(example, result) < 5
+    assert list(result.embeddings) == list(result.speakers)
+    assert np.linalg.norm(list(result.embeddings.values()), axis=1) == pytest.approx([1, 1, 1], abs=1e-5)
+
+
+def test_voice_alone(example, voice_model):
+    result = diafuse.diarize(example, voice_model=voice_model, streams=["voice"])
+    assert (result.weights, len(result.speakers)) == ({"voice": 1.0}, 3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"weighting": "anguera"},
+        {"weighting": "mvbic"},
+        {"weighting": "equal", "streams": ["mfcc", "delay", "level", "place"]},
+        {"weighting": {"mfcc": 3, "place": 1}},
+        {"channels": [1]},
+    ],
+    ids=str,
+)
+def test_other_weights_streams_and_microphones(example, options):
+    result = diafuse.diarize(example, **options)
+    assert der(example, result) < 10
+    if isinstance(options.get("weighting"), dict):
+        assert result.weights == {"mfcc": 0.75, "place": 0.25}
+
+
+@dataclass
+class Noise:
+    name: str = "noise"
+
+    def __call__(self, block, spans):
+        return np.random.default_rng(spans.ravel()).normal(size=(len(spans), 16))
+
+
+@pytest.mark.parametrize("extra", [Noise(), Spectrum("copy")], ids=["noise", "copy"])
+def test_a_useless_stream_changes_nothing(example, plain, extra):
+    result = diafuse.diarize(example, streams=["mfcc", "place", extra])
+    assert extra.name in result.weights
+    assert der(example, result) == pytest.approx(der(example, plain), abs=0.5)
+
+
+def test_streams_that_cannot_work_are_named(clip):
+    class Broken(Noise):
+        def __call__(self, block, spans):
+            return np.full((len(spans), 2), np.nan)
+
+    with pytest.raises(diafuse.DiafuseError, match="'noise' must give finite numbers"):
+        diafuse.diarize(clip, streams=[Broken()])
+    with pytest.raises(diafuse.DiafuseError, match="place stream needs two"):
+        diafuse.diarize(clip, streams=["place"], channels=[1])
+    with pytest.raises(diafuse.DiafuseError, match="needs the voice model"):
+        diafuse.diarize(clip, streams=["voice"])
+
+
+@pytest.mark.parametrize(("bounds", "count"), [({"max_speakers": 2}, 2), ({"min_speakers": 7}, 7)])
+def test_bounds_on_the_head_count(bounds, count):
+    assert len(diafuse.diarize(cut(meeting(), 0, 40), sample_rate=RATE, **bounds).speakers) == count
+
+
+@pytest.mark.parametrize(("name", "most"), [("real_headsets-1", 12), ("real_mono-1", 16)])
+def test_real_meetings(shared, voice_model, name, most):
+    folder = shared / "data" / "real" / name
+    result = diafuse.diarize(folder / "recorder1.flac", voice_model=voice_model)
+    assert diafuse.score(folder / "reference.rttm", result).der < most
+
+
+def test_eight_bits_change_few_of_the_segmenters_decisions():
+    windows = meeting()[0, : 4 * 160_000].reshape(4, -1)
+    exact, quick = (segment(load(segmenter_path()), windows) for load in (load_session, load_segmenter))
+    assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < 0.01
+
+
+@pytest.mark.parametrize("frames", [0, 100, 294, 295, 5000])
+def test_windows_cover_the_recording(frames):
+    starts = window_starts(frames, 147)
+    assert starts[0] == 0 and starts[-1] + WINDOW_FRAMES >= frames
+    assert np.diff(starts).max(initial=0) <= 147
+
+
+def test_pieces_are_solo_speech_paired_by_slot():
+    best = np.repeat([1, 4, 2, 0, 3, 1, 0], [80, 20, 30, 20, 5, 20, 119])  # A, AB, B, -, a blip of C, A, -
+    pieces = cut_pieces(Segmentation(294, np.array([0]), np.eye(7, dtype=np.float32)[best][None]))
+    assert pieces.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
+    assert pieces.same.tolist() == [[0, 1], [0, 3], [1, 3]]
+    assert pieces.different.tolist() == [[0, 2], [1, 2], [2, 3]]
+
+
+def test_deciding_marks_the_best_guess_when_someone_surely_talks():
+    chances = np.array([[0.4, 0.3, 0.9, 0.9], [0.35, 0.1, 0.8, 0.2], [0.25, 0.0, 0.1, 0.1]])
+    assert decide(chances).astype(int).tolist() == [[1, 0, 1, 1], [0, 0, 1, 0], [0, 0, 0, 0]]
+
+
+def test_the_activity_network_treats_all_speakers_alike():
+    rng, network, order = np.random.default_rng(0), load_weights("activity"), [2, 0, 1]
+    values = rng.random((3, 50, network["input.weight"].shape[1]), np.float32)
+    alike = rng.random((3, 3), np.float32)
+    shuffled = forward(network, values[order], alike[order][:, order])
+    assert shuffled == pytest.approx(forward(network, values, alike)[order], abs=1e-3)

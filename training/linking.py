@@ -20,15 +20,17 @@ INPUTS, UNITS = 78, (96, 48)
 EPOCHS, BATCH = 5, 512
 INPUT_NOISE = 0.04
 STREAMS = {
-    "mfcc place": 0.77,
+    "mfcc place": 0.65,
     "mfcc": 0.12,
     "place": 0.03,
     "voice": 0.03,
     "mfcc place voice": 0.05,
+    "mfcc voice": 0.12,
 }  # chances
 WEIGHTINGS = (*[DEFAULT_WEIGHTING] * 7, "equal", "anguera", "mvbic")
 QUOTAS = (1, 2, 2, 3, 4, 6, 10)  # pieces of each group that the voice model has heard
 STRETCH_FRAMES = 300  # speakers are thinned out ten seconds at a time
+LIFELIKE_CHANCE = 0.5
 HELD_OUT_EVERY = 12  # lessons; the loss on these is printed, and nothing is learnt from them
 
 Examples = tuple[Floats, Bools, Floats]  # inputs, whether the pair is one person, and how much it matters
@@ -54,8 +56,13 @@ def _examples(lesson: Lesson, network: Weights, rng: np.random.Generator) -> Ite
         return
     pieces, shares, voices = _subset(lesson.pieces, kept), lesson.shares[kept], lesson.vectors["voice"][kept]
     asked = rng.choice(list(STREAMS), p=list(STREAMS.values())).split()
+    if asked == ["mfcc", "place"] and "place" not in lesson.vectors and rng.random() < 0.3:
+        asked = ["mfcc", "voice"]
     names = [name for name in asked if name in lesson.vectors] or ["mfcc"]
-    evidence = fuse(pieces, {name: lesson.vectors[name][kept] for name in names}, rng.choice(WEIGHTINGS))
+    vectors = {name: lesson.vectors[name][kept] for name in names}
+    if "mfcc" in vectors and rng.random() < LIFELIKE_CHANCE:
+        vectors["mfcc"] = _lifelike(vectors["mfcc"], pieces, shares.argmax(axis=1), rng)
+    evidence = fuse(pieces, vectors, rng.choice(WEIGHTINGS))
     # Sometimes the meeting is cut in two, as if its parts lay far apart in a long one.
     late = np.arange(len(shares)) > (rng.uniform(0.2, 0.8) if rng.random() < 0.3 else 1) * len(shares)
     evidence, neighbours = _cut(evidence, late)
@@ -93,6 +100,17 @@ def _recast(lesson: Lesson, rng: np.random.Generator) -> Bools:
     length = rng.uniform(500, 3500) if draw < 0.65 else np.inf
     first = rng.uniform(0, max(starts[-1] - length, 0))
     return (starts >= first) & (starts < first + length)
+
+
+def _lifelike(spectra: Floats, pieces: Pieces, who: Ints, rng: np.random.Generator) -> Floats:
+    """Spectra as real meetings have them: speakers more alike, and each less steady from turn to turn.
+
+    Every reader in an audiobook corpus has a microphone of their own and keeps an even tone.
+    """
+    means = np.stack([spectra[who == speaker].mean(axis=0) for speaker in who])
+    spread, turn = (spectra - means).std(axis=0), pieces.spans[:, 0] // STRETCH_FRAMES
+    drift = rng.normal(0, rng.uniform(0, 0.8), (who.max() + 1, turn.max() + 1, spectra.shape[1]))
+    return spectra - rng.uniform(0, 0.4) * (means - spectra.mean(axis=0)) + spread * drift[who, turn]
 
 
 def _subset(pieces: Pieces, kept: Bools) -> Pieces:

@@ -1,6 +1,8 @@
 """Taking a loudspeaker's echo out of the room's microphones, given what the loudspeaker played."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import fft
@@ -10,7 +12,7 @@ from diafuse.features import HOP
 from diafuse.units import RATE, Floats
 
 SEGMENT = 2**15  # samples (2 s) in each excerpt that the echo's path is learnt from
-SEGMENTS = 120  # at most
+SEGMENTS = 100  # at most
 TAPS = RATE  # a second: the sound card's delay, then the room's reverberation
 PASSES = 3  # of reweighting, which discounts the times and frequencies where the room talks too
 SMOOTHING_BINS = 128  # 62 Hz
@@ -20,6 +22,9 @@ TAIL_STEPS, TAIL_DECAY = 40, 0.8  # what is left of an echo dies by 1 dB every 1
 HEADROOM = 4.0  # sound under this many times the expected leftover is taken for leftover
 LEAST_LEFTOVER = 5e-4  # of the echo's own energy (-33 dB); no cancellation is trusted further
 NOISE_STEPS = 40  # of the room's quietest sound, looped to stand in for leftover
+BLOCK = 40 * NOISE_STEPS * HOP  # samples (16 s) cleaned at once
+MARGIN = 4 * HOP  # on each side of a block, for smoothing
+KEPT_BLOCKS = 24
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,22 @@ class WithoutEcho:
         return self.room.channel_count
 
     def read(self, start: int, stop: int) -> Floats:
-        first, last = (start // HOP - 3) * HOP, (stop // HOP + 4) * HOP
-        residual, left, played = self.cancel(first, last)
-        gains = np.clip(1 - HEADROOM * self.leftover * played / (left + 1e-12), 0, 1)
-        gains = np.interp(np.arange(start - first, stop - first), (np.arange(len(gains)) + 0.5) * HOP, gains)
-        noise = self.noise.take(np.arange(start, stop), axis=1, mode="wrap")
-        mixed = residual[:, start - first : stop - first] * gains + noise * np.sqrt(1 - gains**2)
-        return mixed.astype(np.float32)
+        blocks = range(start // BLOCK, stop // BLOCK + 1)
+        parts = [self._block(n)[:, max(start - n * BLOCK, 0) : stop - n * BLOCK] for n in blocks]
+        return np.hstack(parts)
+
+    @cached_property
+    def _block(self) -> Callable[[int], Floats]:
+        """Each block of clean audio. The latest are kept, as every stage reads them."""
+        return lru_cache(KEPT_BLOCKS)(self._clean)
+
+    def _clean(self, block: int) -> Floats:
+        residual, left, played = self.cancel(block * BLOCK - MARGIN, (block + 1) * BLOCK + MARGIN)
+        gains = np.clip(1 - HEADROOM * self.leftover * played / (left + 1e-12), 0, 1).astype(np.float32)
+        gains = (gains[:-1, None] + np.diff(gains)[:, None] * np.arange(HOP, dtype=np.float32) / HOP).ravel()
+        gains = gains[MARGIN - HOP // 2 :][:BLOCK]
+        noise = np.tile(self.noise, BLOCK // self.noise.shape[1])
+        return residual[:, MARGIN:-MARGIN] * gains + noise * np.sqrt((1 - gains**2).clip(0))
 
     def cancel(self, first: int, last: int) -> tuple[Floats, Floats, Floats]:
         """The room less the linear echo; then, every HOP, its energy and that of the feed's dying tail."""

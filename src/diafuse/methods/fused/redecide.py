@@ -19,6 +19,7 @@ SECTION_FRAMES = 10_000  # at most (5.6 minutes), held in memory at once
 REMEMBERED = 0.05  # the weight of the section before in a model: all that a quiet speaker may have
 DILATIONS = (1, 2, 4, 8, 16)  # frames; together the network sees a second each way
 REACH_FRAMES = sum(DILATIONS)
+SURE_SPEECH, SURE_POWER = 0.7, 6  # the floor under the network passes 1/2 where the segmenter is 95% sure
 STEPS = 3  # decisions a frame, so that turns begin and end to the nearest 11 ms
 MATE_UNITS = 16  # of the hidden units are passed between speakers who share a place
 
@@ -30,6 +31,8 @@ class Cues:
     span: range  # of frames
     values: Floats  # (speakers, frames, cues)
     alike: Floats  # (speakers, speakers), 1 for two who share a place
+    talk: Floats  # (speakers, frames), the first pass's chances
+    least: Floats  # (frames,), how many the second pass must find talking
 
 
 def gather_cues(
@@ -52,7 +55,9 @@ def gather_cues(
         else:
             placed = np.zeros((*heard.shape[:2], shares.CUES), np.float32)
             alike = np.zeros((len(heard), len(heard)), np.float32)
-        yield Cues(span, np.concatenate([heard, placed], axis=-1), alike)
+        speech, overlap = 1 - chances[-2], chances[-1]
+        least = SURE_SPEECH * speech**SURE_POWER if spatial else speech + overlap
+        yield Cues(span, np.concatenate([heard, placed], axis=-1), alike, chances[:-3], least)
 
 
 def _share(
@@ -74,14 +79,22 @@ def _share(
 
 
 def talk_chances(network: Weights, cues: Cues, threads: int | None) -> Floats:
-    """The chance that each speaker talks in each frame of a section: (speakers, frames)."""
+    """The chance that each speaker talks in each frame of a section: (speakers, frames).
+
+    The network learnt from simulated rooms, and the segmenter from real ones, where people pause and mumble
+    within a turn. So the network may not silence what the segmenter is sure of, nor, without place, anything
+    that it hears: the shortfall goes to the likeliest speakers.
+    """
 
     def work(part: range) -> Floats:
         first = max(part.start - REACH_FRAMES, 0)
         odds = forward(network, cues.values[:, first : part.stop + REACH_FRAMES], cues.alike)
         return (1 + np.tanh(odds[:, part.start - first :][:, : len(part)] / 2)) / 2
 
-    return np.hstack(list(parallel_map(work, split(range(len(cues.span)), 2 * BLOCK_FRAMES), threads)))
+    chances = np.hstack(list(parallel_map(work, split(range(len(cues.span)), 2 * BLOCK_FRAMES), threads)))
+    room = (chances + cues.talk + 1e-4) * (1 - chances)
+    missing = (cues.least - chances.sum(axis=0)).clip(0)
+    return (chances + missing * room / room.sum(axis=0).clip(1e-6)).clip(0, 1)
 
 
 def forward(network: Weights, values: Floats, alike: Floats) -> Floats:

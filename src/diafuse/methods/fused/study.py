@@ -14,9 +14,10 @@ from diafuse.options import Options, Progress
 from diafuse.streams import Stream
 from diafuse.streams.describe import SPATIAL, built_in, describe
 from diafuse.streams.scene import Scene, survey
-from diafuse.units import FRAME, Floats, Ints
+from diafuse.units import FRAME, RATE, Floats, Ints
 
 DEFAULT_STREAMS = ("mfcc", "place")  # `delay` and `level` add nothing to `place`; `voice` is run on demand
+SHORT_SAMPLES = 180 * RATE  # one microphone for so short a time says too little, so `voice` hears it all
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ def study(line: Audio, options: Options, voice_model: Path | None, progress: Pro
     """Study a line. None if nobody speaks on it."""
     scene, threads = survey(line), options.threads
     names = usable_streams(options, line.channel_count, voice_model)
+    scant = line.channel_count == 1 and line.samples <= SHORT_SAMPLES
+    if scant and voice_model and asked_streams(options) is DEFAULT_STREAMS:
+        names.append("voice")
     streams = [built_in(name, scene, voice_model) if isinstance(name, str) else name for name in names]
 
     # Place mends the segmenter's mistakes. With little of it, a second look at each second is worth its cost.

@@ -35,12 +35,12 @@ def test_many_channels_are_narrowed_without_losing_one():
     assert np.abs(units.T @ units - np.eye(12)).max() < 0.8
 
 
-def call(distortion=0.0):
+def call(distortion=0.0, gain=1.0):
     """The room, with the far end's echo 80 ms late, and the far end."""
     far = solo(*OTHERS)
     played = np.tanh(distortion * far) / distortion if distortion else far
     echo = 0.4 * np.roll(played, 1280) + 0.15 * np.roll(played, 1700)
-    return np.stack([solo(FIRST) + echo + noise(len(far), 3e-4), far])
+    return np.stack([solo(FIRST) + gain * echo + noise(len(far), 3e-4), far])
 
 
 def lines_of(audio):
@@ -64,12 +64,9 @@ def test_a_call_has_two_lines_and_loses_its_echo():
 
 @pytest.mark.parametrize("distortion", [0, 8])
 def test_echo_makes_no_speaker_and_no_overlap(distortion):
-    result = diafuse.diarize(call(distortion), sample_rate=RATE)
-    talking = np.zeros(7100, int)
-    for turn in result.turns:
-        talking[round(100 * turn.start) : round(100 * turn.end)] += 1
-    assert len(result.speakers) == 3
-    assert (talking > 1).sum() < 0.02 * (talking > 0).sum()
+    dry, echoing = (diafuse.diarize(call(distortion, gain), sample_rate=RATE) for gain in (0, 1))
+    assert len(echoing.speakers) == 3
+    assert diafuse.score(dry, echoing).der < 3
 
 
 @pytest.mark.parametrize("speakers", [1, 2, 4])

@@ -18,6 +18,7 @@ GROUPING_STOP = 1.0  # the score alone joins only what is more alike than the us
 SURE = 2.0  # log-odds at which merging one second of speech needs no more evidence
 DOUBT = -2.5  # log-odds above which a pair is worth the voice model's time
 LENIENT = -3.0  # log-odds at which the smallest groups are merged in the end, as few of them are speakers
+UNHEARD = -0.8  # the same for any group when there is no voice model, as splits are then the commoner error
 SMALL_SHARE = 0.04  # of the solo speech; a larger group needs even odds to merge
 SMALL_SECONDS = (3.0, 60.0)  # the least and the most that this share comes to
 QUOTAS = (2, 5)  # pieces embedded of a doubtful group, round by round
@@ -34,6 +35,10 @@ class Voices:
         self._evidence, self._embed = evidence, embed
         self.vectors: Floats = np.zeros((len(evidence.fused), 1), np.float32)  # zeros where not heard
 
+    @property
+    def available(self) -> bool:
+        return self._embed is not None
+
     def hear(self, labels: Ints, groups: Ints, quota: int) -> bool:
         """Embed pieces until each of some groups has `quota`, and say whether that took any."""
         if self._embed is None:
@@ -48,7 +53,7 @@ class Voices:
 
     def portraits(self, labels: Ints) -> list[Floats]:
         """A unit-length embedding for each speaker; none without a voice model."""
-        if self._embed is None:
+        if not self.available:
             return []
         speakers = np.unique(labels)
         self.hear(labels, speakers, PORTRAIT)
@@ -83,7 +88,7 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
     small = np.clip(SMALL_SHARE * evidence.pieces.seconds.sum(), *SMALL_SECONDS)
 
     def likely(seconds: Floats) -> Floats:
-        return LENIENT * (1 - seconds / small).clip(0)
+        return np.minimum(LENIENT * (1 - seconds / small), 0.0 if voices.available else UNHEARD)
 
     def link(labels: Ints, bar: Bar, most: int = sys.maxsize) -> Groups:
         groups = Groups(evidence, neighbours, labels, voices.vectors, load_weights("linking"), bar)

@@ -9,9 +9,10 @@ from corpus import Lesson, audio_of
 from torch import nn
 
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, fuse
-from diafuse.methods.fused.identify import Voices, identify
+from diafuse.methods.fused.identify import identify
 from diafuse.methods.fused.networks import Weights
 from diafuse.methods.fused.redecide import DILATIONS, MATE_UNITS, gather_cues
+from diafuse.methods.fused.voices import Voices
 from diafuse.streams.scene import survey
 from diafuse.units import Floats
 

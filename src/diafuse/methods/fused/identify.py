@@ -1,7 +1,7 @@
 """From pieces to speakers: cheap evidence first, and the voice model only for what stays in doubt."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from diafuse.fusion.linkage import AverageLinkage
 from diafuse.methods.fused.evidence import Evidence
 from diafuse.methods.fused.linking import SECONDS, Bar, Groups, find_neighbours
 from diafuse.methods.fused.networks import load_weights
+from diafuse.methods.fused.voices import Voices
 from diafuse.units import Floats, Ints
 
 SECTION_PIECES = 300  # compared all with all; about seven minutes
@@ -22,54 +23,9 @@ UNHEARD = -0.8  # the same for any group when there is no voice model, as splits
 SMALL_SHARE = 0.04  # of the solo speech; a larger group needs even odds to merge
 SMALL_SECONDS = (3.0, 60.0)  # the least and the most that this share comes to
 QUOTAS = (2, 5)  # pieces embedded of a doubtful group, round by round
-PORTRAIT = 3  # pieces, at least, behind a speaker's embedding
 SCRAP_SECONDS = 2.5  # of solo speech; a smaller group is no speaker,
 SCRAP_SHARE = 0.06  # unless it holds this much of a short recording's
 NEVER = 1e3  # a margin that no log-odds reach
-
-
-class Voices:
-    """The embeddings of the pieces that the voice model has heard so far."""
-
-    def __init__(self, evidence: Evidence, embed: Callable[[Ints], Floats] | None) -> None:
-        self._evidence, self._embed = evidence, embed
-        self.vectors: Floats = np.zeros((len(evidence.fused), 1), np.float32)  # zeros where not heard
-
-    @property
-    def available(self) -> bool:
-        return self._embed is not None
-
-    def hear(self, labels: Ints, groups: Ints, quota: int) -> bool:
-        """Embed pieces until each of some groups has `quota`, and say whether that took any."""
-        if self._embed is None:
-            return False
-        chosen = sorted(p for group in groups for p in self._choose(np.flatnonzero(labels == group), quota))
-        if chosen:
-            vectors = self._embed(np.array(chosen))
-            if self.vectors.shape[1] != vectors.shape[1]:
-                self.vectors = np.zeros((len(labels), vectors.shape[1]), np.float32)
-            self.vectors[chosen] = vectors
-        return bool(chosen)
-
-    def portraits(self, labels: Ints) -> list[Floats]:
-        """A unit-length embedding for each speaker; none without a voice model."""
-        if not self.available:
-            return []
-        speakers = np.unique(labels)
-        self.hear(labels, speakers, PORTRAIT)
-        sums = ((speakers[:, None] == labels) * self._evidence.pieces.lengths).astype(
-            np.float32
-        ) @ self.vectors
-        return list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
-
-    def _choose(self, members: Ints, quota: int) -> list[int]:
-        """Long, typical pieces, spread over the group's time."""
-        heard = np.count_nonzero(self.vectors[members], axis=1) > 0
-        vectors = self._evidence.fused[members]
-        merit = self._evidence.pieces.lengths[members] * (vectors @ vectors.mean(axis=0))
-        parts = np.array_split(np.arange(len(members)), min(quota, len(members)))
-        best = [part[merit[part].argmax()] for part in parts if not heard[part].any()]
-        return members[best[: max(quota - heard.sum(), 0)]].tolist()
 
 
 def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
@@ -84,10 +40,10 @@ def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
 def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> Ints:
     """Each piece's speaker, from 0. With `count`, there are that many speakers if the pieces allow."""
     neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
-
     small = np.clip(SMALL_SHARE * evidence.pieces.seconds.sum(), *SMALL_SECONDS)
 
     def likely(seconds: Floats) -> Floats:
+        """The bar for the last merges, when no more evidence is to be had."""
         return np.minimum(LENIENT * (1 - seconds / small), 0.0 if voices.available else UNHEARD)
 
     def link(labels: Ints, bar: Bar, most: int = sys.maxsize) -> Groups:
@@ -96,6 +52,7 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
         return groups
 
     def resolve(groups: Groups) -> Groups:
+        """Ask the voice model about the groups in doubt, and make the merges that are then sure."""
         for quota in QUOTAS:
             doubtful = np.flatnonzero(groups.odds.max(axis=1) > DOUBT)
             if voices.hear(groups.labels, doubtful, quota):
@@ -117,16 +74,8 @@ def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> In
 
     pure = resolve(gather(everything)).labels
     groups = _dissolve(link(pure, likely))
-    if (
-        count and len(groups) < count
-    ):  # merge less, start from smaller groups, and at last let scraps be speakers
-        smaller = pure if len(everything) > SECTION_PIECES else group(evidence, everything)
-        attempts = (
-            *((pure, margin, 1.0) for margin in (0.0, 1.0, 2.0, 3.0)),
-            *((smaller, NEVER, scrap) for scrap in (1.0, 0.0)),
-            (_halved(pure, 2 * count), NEVER, 0.0),
-        )
-        for labels, margin, scrap in attempts:
+    if count and len(groups) < count:
+        for labels, margin, scrap in _finer(evidence, pure, count):
             if len(groups := _dissolve(link(labels, _above(margin)), scrap)) >= count:
                 break
     if count and len(groups) > count:
@@ -156,6 +105,16 @@ def _dissolve(groups: Groups, scale: float = 1.0) -> Groups:
         row, keep = divmod(int(groups.odds[scraps].argmax()), len(seconds))
         groups.merge(keep, scraps[row])
     return groups
+
+
+def _finer(evidence: Evidence, pure: Ints, count: int) -> Iterator[tuple[Ints, float, float]]:
+    """Ever bolder ways to more speakers: the groups to start from, the bar, and the scale of a scrap."""
+    for margin in (0.0, 1.0, 2.0, 3.0):
+        yield pure, margin, 1.0
+    smaller = pure if len(pure) > SECTION_PIECES else group(evidence, np.arange(len(pure)))
+    yield smaller, NEVER, 1.0
+    yield smaller, NEVER, 0.0
+    yield _halved(pure, 2 * count), NEVER, 0.0
 
 
 def _halved(labels: Ints, count: int) -> Ints:

@@ -76,12 +76,12 @@ def _study_lines(
 
 
 def _identify_all(lines: list[Study], fewest: int, most: int) -> list[Ints]:
-    """Each line's labels. A head count that is out of bounds is put right where talk is most uneven."""
+    """Each line's labels. Speakers that a head count adds go where there is most talk a head."""
     labels = [identify(line.evidence, line.voices) for line in lines]
     found = np.array([own.max() + 1 for own in labels])
     speech = np.array([line.evidence.pieces.seconds.sum() for line in lines])
     counts = found.copy()
-    while counts.sum() < fewest:
+    while counts.sum() < min(fewest, sum(map(len, labels))):
         counts[np.argmax(speech / counts)] += 1
     while counts.sum() > most:
         counts[np.argmin(np.where(counts > 1, speech / counts, np.inf))] -= 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -65,16 +66,14 @@ def _share(
 ) -> tuple[Floats, Complexes]:
     """The shares of a section, and what to remember of it."""
     parts = split(range(len(span)), BLOCK_FRAMES)
-    blocks = list(
-        parallel_map(
-            lambda part: shares.hear(scene, span[part.start], solo[:, part.start : part.stop]), parts, threads
-        )
-    )
-    portions = parallel_map(
-        lambda index: shares.share_out(blocks, index, earlier), range(len(blocks)), threads
-    )
-    return np.concatenate(list(portions), axis=-1), sum(
-        (REMEMBERED * block.scatters for block in blocks), earlier / 2
+
+    def hear(part: range) -> shares.Heard:
+        return shares.hear(scene, span[part.start], solo[:, part.start : part.stop])
+
+    blocks = list(parallel_map(hear, parts, threads))
+    portions = list(parallel_map(partial(shares.share_out, blocks, earlier), range(len(blocks)), threads))
+    return np.concatenate(portions, axis=-1), sum(
+        (REMEMBERED * each.scatters for each in blocks), earlier / 2
     )
 
 
@@ -109,9 +108,8 @@ def forward(network: Weights, values: Floats, alike: Floats) -> Floats:
         padded = np.pad(hidden, ((0, 0), (step, step), (0, 0)))
         mates = np.tensordot(alike, hidden[..., :MATE_UNITS], 1)
         own = np.concatenate([padded[:, :frames], hidden, padded[:, -frames:], mates], axis=-1)
-        hidden += relu(
-            dense(network, f"own.{layer}", own) + dense(network, f"all.{layer}", hidden.max(axis=0))
-        )
+        everyone = dense(network, f"all.{layer}", hidden.max(axis=0))
+        hidden += relu(dense(network, f"own.{layer}", own) + everyone)
     return dense(network, "output", hidden)[..., 0]
 
 

@@ -37,7 +37,7 @@ def hear(scene: Scene, first: int, solo: Bools) -> Heard:
     return Heard(vectors, onset, loudness, np.stack([*speech, quiet @ quiet.conj().mT]))
 
 
-def share_out(blocks: list[Heard], index: int, earlier: Complexes) -> Floats:
+def share_out(blocks: list[Heard], earlier: Complexes, index: int) -> Floats:
     """Each class's share of one block's frames, by three weightings of the bins: (3, classes, frames).
 
     `earlier` is what is remembered of the classes from before these blocks.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from diafuse.audio.protocol import Audio
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, Evidence, fuse
-from diafuse.methods.fused.identify import Voices
 from diafuse.methods.fused.local import Segmentation, cut_pieces, run_segmenter
+from diafuse.methods.fused.voices import Voices
 from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.options import Options, Progress
 from diafuse.streams import Stream

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import diafuse
-from diafuse import solo
+from diafuse.audio import solo
 from diafuse.files import make_folder
 from diafuse.models.embedder import load_embedder
 from diafuse.naming.matching import with_known_names

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import diafuse
-from diafuse import solo
+from diafuse.audio import solo
 from diafuse.simulate import SETUPS
 from diafuse.simulate.conversation import plan_meeting, reference, speak
 from diafuse.simulate.scene import Scene

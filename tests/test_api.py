@@ -41,6 +41,7 @@ def test_every_public_name_is_documented():
         ({"streams": [len]}, "needs a `name`"),
         ({"weighting": "best"}, "unknown weighting"),
         ({"weighting": "entropy"}, "icsi"),
+        ({"weighting": "balanced", "method": "icsi"}, "only the fused"),
         ({"weighting": {"mfcc": float("nan")}}, "from 0 up"),
         ({"weighting": {"mfcc": 0}}, "above 0"),
         ({"weighting": {"delay": 1}, "streams": ["mfcc"]}, "unknown stream"),
@@ -49,6 +50,12 @@ def test_every_public_name_is_documented():
 def test_options_are_checked_before_the_audio_is_touched(options, cause):
     with pytest.raises(diafuse.InputError, match=cause):
         diafuse.diarize("absent.wav", **options)
+
+
+def test_the_weighting_that_a_result_reports_can_be_asked_for(clip):
+    result = diafuse.diarize(clip, end=10)
+    assert result.weighting == "balanced"
+    assert diafuse.diarize(clip, end=10, weighting=result.weighting) == result
 
 
 def test_turns_are_shifted_clipped_and_named_by_first_appearance(clip, monkeypatch):

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from diafuse.audio.recording import open_recording
+from diafuse.audio.wav import write_wavs
 from diafuse.spatial import steering
-from diafuse.spatial.beamform import adapt, beamform, shares, write_delays, write_wav
+from diafuse.spatial.beamform import adapt, beamform, shares, write_delays
 from diafuse.spatial.delays import gcc_phat
 from diafuse.spatial.steering import SCROLL, WINDOW, Steering, steer
 from diafuse.units import RATE
@@ -151,7 +152,7 @@ def test_the_sum_is_as_long_as_the_recording(samples, level):
 
 
 def test_the_files(tmp_path):
-    write_wav(tmp_path / "sum.wav", [np.array([0.0, 0.25]), np.array([-1.0])])
+    write_wavs([tmp_path / "sum.wav"], [np.array([[0.0, 0.25]]), np.array([[-1.0]])])
     with wave.open(str(tmp_path / "sum.wav")) as wav:
         assert wav.getparams()[:4] == (1, 2, RATE, 3)
         assert np.frombuffer(wav.readframes(3), np.int16).tolist() == [0, 8192, -32767]

@@ -155,3 +155,16 @@ def test_a_page_names_no_folder_and_without_audio_holds_no_voice(wav, speech):
 def test_a_result_of_an_array_gets_a_page_without_audio():
     result = Result((Turn(0, 1, "A"),), end=1, sources=(Source(None, 0, 1),))
     assert "contains no audio" in formats.dumps(result, "html")
+
+
+@pytest.mark.parametrize(
+    ("weights", "voice_model", "said"),
+    [
+        ({"mfcc": 1.0}, None, "No voice model took part"),
+        ({"mfcc": 1.0}, "abc", "took part without a weight"),
+        ({"mfcc": 0.5, "voice": 0.5}, None, "took part as the voice stream"),
+    ],
+)
+def test_the_page_says_what_part_the_voice_model_took(weights, voice_model, said):
+    result = Result((Turn(0, 1, "A"),), end=1, method="fused", weights=weights, voice_model=voice_model)
+    assert said in formats.dumps(result, "html", audio=False)

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import math
 import os
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from threadpoolctl import threadpool_limits
 
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.methods.outcome import Outcome
 from diafuse.models.hub import models_for
-from diafuse.options import Options, Progress, no_progress
+from diafuse.options import Options, Progress, check_count, no_progress
+from diafuse.parallel import one_blas_thread
 from diafuse.result import Result
 from diafuse.streams import Stream
 from diafuse.turns import Turn, rounded
@@ -58,7 +56,8 @@ def diarize(
         speakers, min_speakers, max_speakers: The head count, or bounds on it, if known.
         method: "fused", or a published system: "icsi" or "mvbic".
         streams: Some of "mfcc", "delay", "level", "place" and "voice", and any `Stream` of your own.
-        weighting: "auto", "anguera", "mvbic", "equal", "entropy", or fixed weights by stream.
+        weighting: "auto" (the method's own), "balanced", "anguera", "mvbic", "equal", "entropy", or fixed
+            weights by stream.
         voice_model: An ONNX file, or "none". By default DIAFUSE_VOICE_MODEL, or else the pinned model.
         voices: A sample such as "Ann Lee.wav", a result whose speakers were named, or a folder of those.
         name_by_file: Each person has a file of their own, which bears their name.
@@ -88,7 +87,7 @@ def diarize(
     if voices is not None or name_by_file:
         from diafuse.naming.namer import prepare
 
-        with _blas.one_thread():
+        with one_blas_thread():
             namer = prepare(voices, name_by_file, voice_model, threads, progress)
     if voice_file := models_for(options, progress)[0]:
         from diafuse.models.embedder import load_embedder
@@ -96,7 +95,7 @@ def diarize(
         load_embedder(voice_file)  # so that a file which is no voice model fails before the slow work
     run = import_module(f"diafuse.methods.{method}").run
     with (
-        _blas.one_thread(),
+        one_blas_thread(),
         open_recording(
             audio,
             sample_rate=sample_rate,
@@ -130,11 +129,11 @@ def name_speakers(
     The recording is read only for `name_by_file`, or if the result holds no embeddings. `audio` gives it
     where the result's own files are not to be found.
     """
+    from diafuse.audio.reopening import reopen
     from diafuse.naming.namer import prepare
-    from diafuse.reopening import reopen
 
-    Options(threads=threads)  # checks it
-    with _blas.one_thread():
+    check_count("threads", threads)
+    with one_blas_thread():
         namer = prepare(voices, name_by_file, voice_model, threads, progress)
         with (
             reopen(result, audio, sample_rate, threads=threads, progress=progress)
@@ -159,16 +158,16 @@ def save_tracks(
     With several microphones, a beam at each speaker turns the others down. `audio` gives the recording where
     the result's own files are not to be found. Neither it nor any file in `keep` is ever written over.
     """
-    from diafuse.reopening import is_source, reopen
+    from diafuse.audio.reopening import is_source, reopen
     from diafuse.tracks.separation import separate
     from diafuse.tracks.writing import track_paths, write_tracks
 
-    Options(threads=threads)  # checks it
+    check_count("threads", threads)
     folder = make_folder(folder)
     if not result.turns:
         return {}
     with (
-        _blas.one_thread(),
+        one_blas_thread(),
         reopen(result, audio, sample_rate, threads=threads, progress=progress) as recording,
     ):
         used = [source.path for source in recording.sources if source.path]
@@ -193,17 +192,18 @@ def beamform(
     `output` is a WAV file of 16 bits at 16 kHz, and `delays` a file in BeamformIt's .del layout. The
     `choices` are `diarize`'s for the audio: sample_rate, channels, start, end, offsets, clock and join.
     """
+    from diafuse.audio.wav import write_wavs
     from diafuse.spatial import beamform as summing
     from diafuse.spatial.steering import steer
 
-    Options(threads=threads)  # checks it
+    check_count("threads", threads)
     check_outputs([output, delays] if delays else [output], _files(audio))
     with (
-        _blas.one_thread(),
+        one_blas_thread(),
         open_recording(audio, threads=threads, progress=progress, **choices) as recording,
     ):
         steering = steer(recording, threads, progress)
-        summing.write_wav(output, summing.beamform(recording, steering, progress))
+        write_wavs([output], (block[None] for block in summing.beamform(recording, steering, progress)))
         if delays:
             summing.write_delays(delays, steering, recording.start)
         return recording.notes
@@ -248,28 +248,3 @@ def _plain(weights: Mapping[str, float]) -> dict[str, float]:
 def _files(audio: Inputs) -> list[AnyPath]:
     given = audio if isinstance(audio, list | tuple) else [audio]
     return [path for path in given if isinstance(path, str | os.PathLike)]
-
-
-class _Blas:
-    """BLAS's own threads would compete with our pools, and make sums depend on the number of cores."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-
-    @contextmanager
-    def one_thread(self) -> Iterator[None]:
-        """The setting is the whole process's, so it is restored only when the last caller leaves."""
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limit.close()
-
-
-_blas = _Blas()

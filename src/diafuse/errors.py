@@ -1,5 +1,8 @@
 """The errors that diafuse raises on purpose. Each message is one line that names the file and the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class DiafuseError(Exception):
     """Something that the user can put right."""
@@ -11,3 +14,14 @@ class InputError(DiafuseError, ValueError):
 
 class ModelError(DiafuseError):
     """A model that cannot be found, downloaded or loaded."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around an import: if it fails, say which extra brings the package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise DiafuseError(
+            f'{error.name} is not installed; in the diafuse folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -1,17 +1,17 @@
 """JSON as diafuse reads and writes it: errors that name the place, and a record on each line."""
 
 import json
-from os import PathLike
 from typing import Any
 
 import msgspec
 
 from diafuse.errors import InputError
+from diafuse.files import AnyPath
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=float).encode
 
 
-def parse(text: str, path: str | PathLike[str]) -> Any:
+def parse(text: str, path: AnyPath) -> Any:
     """The value in a JSON text. NaN, Infinity and 1e999, which browsers cannot hold in JSON, become None."""
     try:
         return json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
@@ -24,7 +24,7 @@ def _finite(digits: str) -> float | None:
     return number if number - number == 0 else None
 
 
-def convert(value: Any, kind: Any, path: str | PathLike[str], *, strict: bool = True) -> Any:
+def convert(value: Any, kind: Any, path: AnyPath, *, strict: bool = True) -> Any:
     """`value` as the type `kind`, or an error that says what was expected and where."""
     try:
         return msgspec.convert(value, kind, strict=strict)

@@ -7,17 +7,17 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
 from diafuse.errors import InputError
+from diafuse.files import AnyPath
 
 if TYPE_CHECKING:
     from diafuse.streams import Stream
 
 METHODS = ("fused", "icsi", "mvbic")
 STREAMS = ("mfcc", "delay", "level", "place", "voice")
-WEIGHTINGS = ("auto", "anguera", "mvbic", "equal", "entropy")
+WEIGHTINGS = ("auto", "balanced", "anguera", "mvbic", "equal", "entropy")
 
 # Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -37,7 +37,7 @@ class Options:
     max_speakers: int | None = None
     streams: tuple[str | Stream, ...] | None = None
     weighting: str | Mapping[str, float] | None = None  # a rule's name, or fixed weights by stream
-    voice_model: str | PathLike[str] | None = None  # a file, or "none"
+    voice_model: AnyPath | None = None  # a file, or "none"
     threads: int | None = None  # None: every core that the process may use
 
     def __post_init__(self) -> None:
@@ -51,7 +51,11 @@ class Options:
             _check_choice("weighting", self.weighting, WEIGHTINGS)
         if self.weighting == "entropy" and self.method != "icsi":
             raise InputError("the entropy weighting works frame by frame, which only the icsi method does")
-        if self.weighting == "auto":
+        if self.weighting == "balanced" and self.method != "fused":
+            raise InputError(
+                "the balanced weighting needs the segmenter's pairs, which only the fused method has"
+            )
+        if self.weighting in ("auto", "balanced"):  # both name the method's own rule
             object.__setattr__(self, "weighting", None)
 
     @property
@@ -71,9 +75,7 @@ class Options:
 
     def _check_counts(self) -> None:
         for name in ("speakers", "min_speakers", "max_speakers", "threads"):
-            count = getattr(self, name)
-            if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
-                raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
+            check_count(name, getattr(self, name))
         given = [count for count in (self.min_speakers, self.speakers, self.max_speakers) if count]
         if given != sorted(given):
             raise InputError(
@@ -103,6 +105,12 @@ class Options:
         if self.streams is None:
             return STREAMS
         return tuple(stream if isinstance(stream, str) else stream.name for stream in self.streams)
+
+
+def check_count(name: str, count: int | None) -> None:
+    """Refuse anything but None or a whole number from 1 up."""
+    if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
+        raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
 
 
 def _check_choice(what: str, given: object, choices: tuple[str, ...]) -> None:

@@ -1,9 +1,13 @@
 """Running work on every core without oversubscribing any."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,3 +36,28 @@ def parallel_map(
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class _Blas:
+    """BLAS's own threads would compete with our pools, and make sums depend on the number of cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        """The setting is the whole process's, so it is restored only when the last caller leaves."""
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+one_blas_thread = _Blas().one_thread

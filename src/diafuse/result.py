@@ -5,18 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from diafuse.errors import InputError
-from diafuse.extras import needs_extra
+from diafuse.errors import InputError, needs_extra
+from diafuse.files import AnyPath
 from diafuse.turns import Turn, exclusive, merged, talk_time
 
 if TYPE_CHECKING:
     from pyannote.core import Annotation
 
 # What a page plays: the result's own sources (True), nothing (False), or the given files.
-PageAudio: TypeAlias = bool | str | PathLike[str] | Sequence[str | PathLike[str]]
+PageAudio: TypeAlias = bool | AnyPath | Sequence[AnyPath]
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ class Result:
             transcript=self.transcript and renamed(self.transcript, names),
         )
 
-    def with_transcript(self, transcript: str | PathLike[str] | Mapping[str, Any] | Iterable[Any]) -> Result:
+    def with_transcript(self, transcript: AnyPath | Mapping[str, Any] | Iterable[Any]) -> Result:
         """This result with a transcript in which every word has a speaker.
 
         `transcript` is a file (the JSON of Whisper, faster-whisper, WhisperX or whisper.cpp, SRT or WebVTT),
@@ -114,7 +113,7 @@ class Result:
 
         return attributed(self, read_transcript(transcript))
 
-    def save(self, path: str | PathLike[str], *, format: str | None = None, audio: PageAudio = True) -> None:
+    def save(self, path: AnyPath, *, format: str | None = None, audio: PageAudio = True) -> None:
         """Write this result in the format that the extension names, such as `.rttm`, `.vtt` or `.html`.
 
         A page (`.html`) contains the recording unless `audio` is False; `audio` may also name its files.

@@ -7,7 +7,7 @@ import numpy as np
 from diafuse.audio.channels import BLOCK, activity, dead
 from diafuse.audio.clock import Clock
 from diafuse.audio.drift import JUMP, compare
-from diafuse.audio.track import FRAME, Track
+from diafuse.audio.track import POWER_FRAME, Track
 from diafuse.errors import InputError
 from diafuse.units import RATE, Bools
 
@@ -100,7 +100,7 @@ def _check_together(
         for other in others:
             theirs[: len(talk[other])] |= talk[other][: len(ours)]
         ours, theirs = ours[:length], theirs[:length]
-        if length * BLOCK * FRAME < SHORTEST or min(ours.mean(), theirs.mean()) < LISTENER:
+        if length * BLOCK * POWER_FRAME < SHORTEST or min(ours.mean(), theirs.mean()) < LISTENER:
             continue
         if np.mean(ours & theirs) > TAKING_TURNS * ours.mean() * theirs.mean():
             rest = names[others[0]] if len(others) == 1 else "the other files"
@@ -109,7 +109,7 @@ def _check_together(
                 "to be different meetings: use `diafuse batch` for those, --join for a recorder's "
                 "consecutive parts, or --offsets to give start times by hand"
             )
-    lengths = [len(each) * BLOCK * FRAME for each in talk]
+    lengths = [len(each) * BLOCK * POWER_FRAME for each in talk]
     if max(lengths) - min(lengths) < RATE:
         return []
     return [f"{', '.join(names)}: no sound in common, so taken to start together; if not, give --offsets"]
@@ -117,7 +117,7 @@ def _check_together(
 
 def _talk(group: dict[int, Clock], tracks: dict[int, Track]) -> Bools:
     """Where any of a group hears talk, on the group's clock: (blocks,)."""
-    step = BLOCK * FRAME
+    step = BLOCK * POWER_FRAME
     length = max(clock.inverse(tracks[source].samples) for source, clock in group.items())
     centres = (np.arange(int(length) // step) + 0.5) * step
     talk = np.zeros(len(centres), bool)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diafuse.audio.track import FRAME, Track
+from diafuse.audio.track import POWER_FRAME, Track
 from diafuse.units import Bools, Floats
 
 BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
@@ -93,7 +93,7 @@ def _steady(track: Track) -> str | None:
     floor = np.percentile(power[1:-1], 5)
     if np.count_nonzero(power[1:-1] > floor * 10 ** (LIVELY_DB / 10)) > 1:
         return None
-    middle = int(np.flatnonzero(track.power)[len(sounding) // 2]) * FRAME
+    middle = int(np.flatnonzero(track.power)[len(sounding) // 2]) * POWER_FRAME
     audio = track.read(middle - 4096, middle + 4096)
     spectrum = np.sort(np.abs(np.fft.rfft((audio - audio.mean()) * np.hanning(len(audio)))) ** 2)
     return "steady tone" if spectrum[-16:].sum() > 0.8 * spectrum.sum() else "steady noise"
@@ -113,7 +113,7 @@ def _correlation(tracks: Sequence[Track]) -> Floats:
     total = np.zeros((len(tracks), len(tracks)))
     weights = dict.fromkeys(loud, 1) | dict.fromkeys((power - mean).argmax(axis=1), STANDING_OUT)
     for block, weight in weights.items():
-        span = int(block) * BLOCK * FRAME, int(block + 1) * BLOCK * FRAME
+        span = int(block) * BLOCK * POWER_FRAME, int(block + 1) * BLOCK * POWER_FRAME
         audio = np.diff([track.read(*span, g) for track, g in zip(tracks, gains, strict=True)]).astype(float)
         total += weight * audio @ audio.T / (mean[block] + LOUD_POWER / 100)
     scale = np.sqrt(np.diag(total)) + 1e-30

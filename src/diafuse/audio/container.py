@@ -121,8 +121,12 @@ def _open_file(path: str, label: str, stack: ExitStack) -> IO[bytes]:
     else:
         try:
             mode = Path(path).stat().st_mode
+            if stat.S_ISDIR(mode):
+                raise InputError(
+                    f"{label}: is a folder, not a file; give one meeting's files, or use `diafuse batch`"
+                )
             if not stat.S_ISREG(mode) and not stat.S_ISFIFO(mode):
-                raise InputError(f"{label}: is a {'folder' if stat.S_ISDIR(mode) else 'device'}, not a file")
+                raise InputError(f"{label}: is a device, not a file")
             pipe = stack.enter_context(Path(path).open("rb", buffering=0))  # noqa: SIM115
         except OSError as error:
             hint = "; only local files are read" if ":/" in path[2:] else ""

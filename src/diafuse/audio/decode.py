@@ -1,6 +1,5 @@
 """Decoding a file or an array into tracks on the player's clock."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -18,6 +17,7 @@ from diafuse.audio.splice import splice
 from diafuse.audio.timeline import Timeline
 from diafuse.audio.track import Scratch, Track
 from diafuse.errors import InputError
+from diafuse.files import AnyPath
 from diafuse.units import RATE, to_samples
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Decoded:
         return self.tracks[0].samples
 
 
-def is_media(path: str | os.PathLike[str]) -> bool:
+def is_media(path: AnyPath) -> bool:
     """Whether a file is named as audio or video, however broken it is, or holds audio under another name."""
     if not Path(path).is_file():
         return False

@@ -164,9 +164,8 @@ def _cross_spectrum(track: Track, other: Track, at: int, lag: float, slope: floa
         track.read(start, start + WINDOW),
         interpolate(other, start + lag - slope * WINDOW / 2, 1 + slope, WINDOW),
     ]
-    frames = sliding_window_view(np.diff(pair, prepend=np.array(pair)[:, :1]), FFT_SIZE, axis=1)[
-        :, :: FFT_SIZE // 2
-    ]
+    differenced = np.diff(pair, prepend=np.array(pair)[:, :1])
+    frames = sliding_window_view(differenced, FFT_SIZE, axis=1)[:, :: FFT_SIZE // 2]
     ours, theirs = np.fft.rfft(frames * np.hanning(FFT_SIZE).astype(np.float32))[..., BINS]
     cross = theirs * ours.conj()
     return (cross / (np.abs(cross) + 1e-30)).mean(axis=0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.channels import gain
-from diafuse.audio.track import FRAME, TILE, Track, comb_gain
+from diafuse.audio.track import POWER_FRAME, TILE, Track, comb_gain
 from diafuse.units import RATE, Floats
 
 EXCERPTS = 12  # of a second each
@@ -38,8 +38,8 @@ def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, o
     """Read a channel less its offset. Digital silence, as where a recorder was off, stays zero."""
     track.read(start, stop, scale, out)
     if dc:
-        unbroken = start >= 0 and stop <= len(track.power) * FRAME
-        if unbroken and track.power[max(start // FRAME - 1, 0) : stop // FRAME + 2].all():
+        unbroken = start >= 0 and stop <= len(track.power) * POWER_FRAME
+        if unbroken and track.power[max(start // POWER_FRAME - 1, 0) : stop // POWER_FRAME + 2].all():
             out -= dc * scale
         else:
             zero = track.read(start - 8, stop + 8) == 0
@@ -53,9 +53,9 @@ def read_centred(track: Track, start: int, stop: int, dc: float, scale: float, o
 
 def _excerpts(track: Track) -> Floats:
     """Seconds spread over a channel, wherever it was on: (excerpts, RATE)."""
-    frames = -(-RATE // FRAME)
+    frames = -(-RATE // POWER_FRAME)
     on = (track.power[: len(track.power) // frames * frames].reshape(-1, frames) > 0).all(axis=1)
-    starts = np.flatnonzero(on) * frames * FRAME
+    starts = np.flatnonzero(on) * frames * POWER_FRAME
     starts = starts[np.linspace(0, len(starts) - 1, min(EXCERPTS, len(starts))).astype(int)]
     return np.array([track.read(start, start + RATE) for start in starts.tolist()]).reshape(-1, RATE)
 
@@ -63,7 +63,7 @@ def _excerpts(track: Track) -> Floats:
 def _offset(track: Track, audio: Floats) -> float:
     """A channel's DC offset from its excerpts, or 0 if there is none to speak of."""
     if not len(audio):
-        first = int(np.argmax(track.power > 0)) * FRAME if len(track.power) else 0
+        first = int(np.argmax(track.power > 0)) * POWER_FRAME if len(track.power) else 0
         audio = track.read(first, min(first + RATE, track.samples))[None]
     if not (length := audio.shape[1] // 8):
         return 0.0
@@ -99,8 +99,10 @@ def _notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:
         start, stop = index * TILE - MARGIN, (index + 1) * TILE + MARGIN
         audio = read_centred(track, start, stop, dc, 1.0, np.empty(stop - start, np.float32))
         tile = np.fft.irfft(np.fft.rfft(audio) * response)[MARGIN:-MARGIN]
-        silent = np.flatnonzero(track.power[index * TILE // FRAME : (index + 1) * TILE // FRAME] == 0)
-        tile.reshape(-1, FRAME)[silent] = 0
+        silent = np.flatnonzero(
+            track.power[index * TILE // POWER_FRAME : (index + 1) * TILE // POWER_FRAME] == 0
+        )
+        tile.reshape(-1, POWER_FRAME)[silent] = 0
         return tile
 
     return Track(track.scratch, track.samples).filled(render, range(-(-track.samples // TILE)), threads)

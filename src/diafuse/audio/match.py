@@ -7,14 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from diafuse.audio.track import FRAME, Track
+from diafuse.audio.track import POWER_FRAME, Track
 from diafuse.parallel import parallel_map
 from diafuse.units import RATE, Floats, Ints
 
 WINDOW = 1 << 14  # samples compared at a time: a second
 WINDOWS = 96  # over a short recording
 WINDOW_EVERY = 10 * RATE  # over a long one
-CHUNK = 20 * RATE // FRAME  # frames of loudness that single out a moment in hours of talk
+CHUNK = 20 * RATE // POWER_FRAME  # frames of loudness that single out a moment in hours of talk
 CHUNKS = 24
 BAND_HZ = (150, 3800)  # what a telephone and a studio microphone have in common
 CLEAR_PEAK = 7.5  # standard deviations; unrelated sound reaches about 5
@@ -70,12 +70,12 @@ def cells(start: int, stop: int, most: int) -> list[tuple[int, int]]:
 
 def liveliest(ours: Floats, theirs: Floats, start: int, stop: int, lag: int, window: int = WINDOW) -> int:
     """The centre of the window in a span where both `loudness` curves rise and fall most."""
-    frames, width = np.arange(start // FRAME, stop // FRAME), window // FRAME
+    frames, width = np.arange(start // POWER_FRAME, stop // POWER_FRAME), window // POWER_FRAME
     if len(frames) <= width:
         return (start + stop) // 2
-    both = ours.take(frames, mode="clip") * theirs.take(frames + round(lag / FRAME), mode="clip")
+    both = ours.take(frames, mode="clip") * theirs.take(frames + round(lag / POWER_FRAME), mode="clip")
     change = np.convolve(np.abs(np.diff(both)), np.ones(width), "valid")
-    return int(frames[change.argmax()]) * FRAME + window // 2
+    return int(frames[change.argmax()]) * POWER_FRAME + window // 2
 
 
 def correlate(track: Track, other: Track, at: int, lag: int, window: int = WINDOW) -> Floats:
@@ -110,7 +110,7 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
         scores = np.fft.irfft(spectrum * np.fft.rfft(onsets[first:last], size).conj())
         for _ in range(2):
             peak = int(scores.argmax())
-            yield ((peak if peak < len(theirs) else peak - size) - first) * FRAME
+            yield ((peak if peak < len(theirs) else peak - size) - first) * POWER_FRAME
             scores[max(peak - 16, 0) : peak + 16] = 0
 
     def guesses(first: int) -> Iterator[int]:
@@ -121,8 +121,8 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
     count = min(CHUNKS, 2 * len(ours) // CHUNK + 1)
     for first in np.linspace(0, max(len(ours) - CHUNK, 0), count).astype(int).tolist():
         for guess in guesses(first):
-            stop = min((first + CHUNK) * FRAME, track.samples)
-            at = liveliest(ours, theirs, first * FRAME, stop, guess, 2 * WINDOW)
+            stop = min((first + CHUNK) * POWER_FRAME, track.samples)
+            at = liveliest(ours, theirs, first * POWER_FRAME, stop, guess, 2 * WINDOW)
             if (lag := _confirm(track, other, at, guess, 2 * WINDOW)) is not None:
                 latest = lag
                 yield at, lag
@@ -131,8 +131,8 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
 
 def _sounds(level: Floats, at: int) -> bool:
     """Whether a window rises 10 dB above the floor of its `loudness`."""
-    first = max((at - WINDOW // 2) // FRAME, 0)
-    return bool(level[first : first + WINDOW // FRAME].max(initial=0) > np.log1p(10))
+    first = max((at - WINDOW // 2) // POWER_FRAME, 0)
+    return bool(level[first : first + WINDOW // POWER_FRAME].max(initial=0) > np.log1p(10))
 
 
 def _onsets(level: Floats) -> Floats:

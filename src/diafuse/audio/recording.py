@@ -79,17 +79,7 @@ def open_recording(
     threads: int | None = None,
     progress: Progress = no_progress,
 ) -> Recording:
-    """Decode, align and check one meeting's audio.
-
-    Args:
-        inputs: A path ("-" is standard input), several paths, or a (channels, samples) array.
-        sample_rate: An array's, in Hz.
-        channels: The channels to use, counted from 1 through all the inputs.
-        start, end: The span to use, in seconds on the result's clock.
-        offsets: The time at which each file starts, in seconds, in place of automatic alignment.
-        clock: The input whose clock the result follows; by default the earliest.
-        join: The files are one recorder's consecutive parts, in order.
-    """
+    """Decode, align and check one meeting's audio. `diafuse.diarize` describes the arguments."""
     threads = threads or usable_cores()
     start, end = start or 0.0, math.inf if end is None else end
     check_limits("--start", 1, RATE, start)

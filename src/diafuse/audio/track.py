@@ -15,7 +15,7 @@ from diafuse.units import RATE, Floats, Ints
 
 TILE_SECONDS = 4  # whole, so that a tile starts on a sample at every rate
 TILE = TILE_SECONDS * RATE
-FRAME = 512  # samples for each value of `Track.power`; divides TILE
+POWER_FRAME = 512  # samples for each value of `Track.power`; divides TILE
 COMB = 6  # samples; x[n] - x[n - 6] passes speech and all but stops DC, hum and rumble
 MEMORY_BYTES = 128 << 20  # audio beyond this goes to disk
 FULL_SCALE = 32768
@@ -100,9 +100,9 @@ class Track:
                 return
             scale = peak / (FULL_SCALE - 1)
             tile = np.rint(audio * (1 / scale)).astype(np.int16)
-        frames = tile.astype(np.float32).reshape(-1, FRAME)
+        frames = tile.astype(np.float32).reshape(-1, POWER_FRAME)
         combed = frames[:, COMB:] - frames[:, :-COMB]
-        power = np.einsum("tn,tn->t", combed, combed) * np.float32(scale**2 / FRAME)
+        power = np.einsum("tn,tn->t", combed, combed) * np.float32(scale**2 / POWER_FRAME)
         if power.any() or tile.any():
             self._tiles[index] = self.scratch.put(tile), scale, power
 
@@ -126,10 +126,10 @@ class Track:
     @cached_property
     def power(self) -> Floats:
         """The power of each whole frame in the band of speech; exactly 0 in digital silence: (frames,)."""
-        power = np.zeros((self.samples // TILE + 1, TILE // FRAME), np.float32)
+        power = np.zeros((self.samples // TILE + 1, TILE // POWER_FRAME), np.float32)
         for index, (_, _, tile_power) in self._tiles.items():
             power[index] = tile_power
-        return power.ravel()[: self.samples // FRAME]
+        return power.ravel()[: self.samples // POWER_FRAME]
 
     def filled(self, render: Callable[[int], Floats], tiles: Iterable[int], threads: int) -> "Track":
         """Store `render(index)` for each of those tiles."""

@@ -11,8 +11,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from diafuse.errors import DiafuseError
-from diafuse.extras import needs_extra
+from diafuse.errors import DiafuseError, needs_extra
 
 R = TypeVar("R")
 
@@ -47,9 +46,8 @@ class LocalExecutor(Executor):
         if minder not in self._pools:
             spawn = multiprocessing.get_context("spawn")
             self._pools[minder] = ProcessPoolExecutor(1, spawn, _hold_on, (self._lifeline,))
-            if hasattr(
-                signal, "pthread_sigmask"
-            ):  # the worker inherits this, so even its start ignores Ctrl-C
+            # The worker inherits the mask, so even its start ignores Ctrl-C.
+            if hasattr(signal, "pthread_sigmask"):
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return self._pools[minder].submit(work, *args, **kwargs).result()

@@ -51,7 +51,7 @@ def check_tracks(folder: Path | None, audio: Sequence[AnyPath] | Result) -> None
     if folder is None:
         return
     if isinstance(audio, Result):
-        from diafuse.reopening import own_files
+        from diafuse.audio.reopening import own_files
 
         audio = own_files(audio)
     for path in map(Path, audio):

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 
-from diafuse import files
 from diafuse.errors import InputError
+from diafuse.files import AnyPath, atomic_write, read_text
 from diafuse.formats import rttm
 from diafuse.result import PageAudio, Result
 
@@ -45,7 +44,7 @@ FORMATS = {
 }
 
 
-def check(path: str | PathLike[str] | None, format: str | None = None, *, transcript: bool = True) -> Format:
+def check(path: AnyPath | None, format: str | None = None, *, transcript: bool = True) -> Format:
     """The format named by `format`, or else by `path`'s extension, if it can be written. Touches no file.
 
     Call this before the slow work; `transcript` says whether the result will have one.
@@ -83,20 +82,18 @@ def dumps(result: Result, format: str, *, audio: PageAudio = True) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def save(
-    result: Result, path: str | PathLike[str], *, format: str | None = None, audio: PageAudio = True
-) -> None:
+def save(result: Result, path: AnyPath, *, format: str | None = None, audio: PageAudio = True) -> None:
     """Write the result to `path` in UTF-8, whole or not at all."""
     chosen = check(path, format, transcript=result.transcript is not None)
     text = dumps(result, chosen.name, audio=audio)
-    with files.atomic_write(Path(path)) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_bytes(text.encode())
 
 
-def load(path: str | PathLike[str]) -> Result:
+def load(path: AnyPath) -> Result:
     """Read a result's JSON, or an RTTM file of one recording."""
     path = Path(path)
-    text = files.read_text(path)
+    text = read_text(path)
     if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
         from diafuse.formats import native
 

@@ -1,11 +1,11 @@
 """diafuse's own JSON, which holds the whole result. Version 1 must open in every later release."""
 
 from dataclasses import asdict, fields, replace
-from os import PathLike
 from typing import Any
 
 from diafuse import jsontext
 from diafuse.errors import InputError
+from diafuse.files import AnyPath
 from diafuse.formats.sources import checksum
 from diafuse.result import Result
 from diafuse.transcript.document import check_labelled
@@ -35,7 +35,7 @@ def dumps(result: Result) -> str:
     return jsontext.dumps(to_dict(result))
 
 
-def parse(text: str, path: str | PathLike[str]) -> Result:
+def parse(text: str, path: AnyPath) -> Result:
     """Read a result back. Keys that this release does not know are ignored."""
     data = jsontext.parse(text, path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:

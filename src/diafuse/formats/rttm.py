@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 from diafuse.errors import InputError
+from diafuse.files import AnyPath
 from diafuse.result import Result
 from diafuse.turns import Turn, by_speaker, distinct, in_order, rounded
 
@@ -16,7 +16,7 @@ OTHER_RECORDS = frozenset(
 )
 
 
-def parse(text: str, path: str | PathLike[str]) -> dict[str, list[Turn]]:
+def parse(text: str, path: AnyPath) -> dict[str, list[Turn]]:
     """The sorted turns of each file id. Comments, other record types and empty turns are skipped.
 
     Turns are as written: a speaker may overlap themself. `path` is for error messages.

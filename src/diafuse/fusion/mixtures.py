@@ -10,9 +10,7 @@ from diafuse.units import Floats
 
 FIRST_ITERATIONS = 20  # of EM, for a mixture on frames that are new to it; with fewer, too little merges
 ITERATIONS = 3  # of EM, for one whose frames have changed a little
-LEAST_LOG = (
-    -60.0
-)  # a Gaussian further than this behind the best is rounded up, to keep clear of slow subnormals
+LEAST_LOG = -60.0  # a Gaussian further behind the best is rounded up, to keep clear of slow subnormals
 
 
 def moments(features: Floats) -> Floats:

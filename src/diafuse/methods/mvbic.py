@@ -7,7 +7,6 @@ criterion", ICASSP 2018.
 import numpy as np
 
 from diafuse.audio.recording import Recording
-from diafuse.errors import InputError
 from diafuse.fusion.bic import BicClusters, changes
 from diafuse.fusion.clustering import agglomerate
 from diafuse.methods.outcome import Outcome
@@ -21,8 +20,6 @@ CEPSTRA = 13
 
 def run(recording: Recording, options: Options, progress: Progress = no_progress) -> Outcome:
     """Diarize as the poster does."""
-    if options.weighting == "entropy":
-        raise InputError("the entropy weighting needs models of frames, which only the icsi method has")
     speech = listen(recording, options, progress)
     return cluster(speech, weighing(options.weighting or "mvbic", speech.names), options, progress)
 

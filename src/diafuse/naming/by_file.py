@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diafuse import solo
+from diafuse.audio import solo
 from diafuse.audio.recording import Recording
 from diafuse.naming.matching import is_anonymous
 from diafuse.result import Result
@@ -22,12 +22,12 @@ def with_file_names(result: Result, recording: Recording) -> Result:
     active = solo.activity(result, recording.start, recording.samples, FRAME)
     merit = solo.levels([recording], active)[1]
     sources = np.array([channel.source for channel in recording.channels if not channel.dropped])
-    homes, seconds = sources[merit.argmax(axis=1)], active.sum(axis=1)
+    homes, talk = sources[merit.argmax(axis=1)], active.sum(axis=1)
 
     stems = [Path(source.path or "").stem.strip() for source in recording.sources]
     names, notes = {}, []
     for source in np.unique(homes).tolist():
-        rows = np.flatnonzero((homes == source) & (seconds >= LEAST_SHARE * seconds[homes == source].sum()))
+        rows = np.flatnonzero((homes == source) & (talk >= LEAST_SHARE * talk[homes == source].sum()))
         nearness = merit[rows].max(axis=1, initial=-np.inf)
         owners = rows[nearness > nearness.max(initial=-np.inf) - LEAST_LEAD_DB]
         path, stem = recording.sources[source].path, stems[source]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diafuse import solo
+from diafuse.audio import solo
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.errors import InputError
 from diafuse.frames import runs
@@ -14,7 +14,7 @@ from diafuse.result import Result
 from diafuse.streams.scene import Scene, survey
 from diafuse.units import FRAME, RATE, Bools, Floats, Ints
 
-PIECES = 8  # of up to 2 s, behind each embedding
+EXCERPTS = 8  # of up to 2 s, behind each embedding
 BLOCK = 1000 * FRAME  # samples read at once
 ABOVE_FLOOR = 3.0  # the least power of speech, over the noise floor's
 UNDER_LOUD = 0.003  # and over the loud frames' (-25 dB)
@@ -26,7 +26,7 @@ def hear_sample(path: Path, embedder: Embedder) -> Floats:
     """The voice in a recording of one person, whose silences are left out."""
     with open_recording(path, threads=1) as recording:
         scene = survey(recording)
-        spans = solo.pieces(_sounding(scene), PIECES)
+        spans = solo.excerpts(_sounding(scene), EXCERPTS)
         if np.diff(spans).sum() < LEAST_SECONDS * RATE:
             raise InputError(f"{path}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
         return _portrait(scene, spans, embedder)
@@ -38,7 +38,7 @@ def hear_speakers(
     """The voice of each speaker who is ever heard alone."""
     scene = survey(recording)
     frames = solo.alone(solo.activity(result, recording.start, recording.samples, FRAME))
-    spans = {name: solo.pieces(own, PIECES) for name, own in zip(result.speakers, frames, strict=True)}
+    spans = {name: solo.excerpts(own, EXCERPTS) for name, own in zip(result.speakers, frames, strict=True)}
     heard = [name for name in spans if len(spans[name])]
     vectors = parallel_map(lambda name: _portrait(scene, spans[name], embedder), heard, threads)
     return {name: tuple(vector.tolist()) for name, vector in zip(heard, vectors, strict=True)}

@@ -24,10 +24,8 @@ def with_known_names(result: Result, voices: Voices) -> Result:
     notes = list(voices.notes)
     if not speakers:
         return replace(result, notes=(*result.notes, *notes))
-    known, own = (
-        np.array(list(voices.embeddings.values())),
-        np.array([result.embeddings[s] for s in speakers]),
-    )
+    known = np.array(list(voices.embeddings.values()))
+    own = np.array([result.embeddings[s] for s in speakers])
     if known.shape[1] != own.shape[1]:
         raise InputError(f"{result.name}: its embeddings and the known voices' differ in length")
     scores, alike = own @ known.T, own @ own.T

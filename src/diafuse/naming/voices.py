@@ -9,6 +9,7 @@ import numpy as np
 
 from diafuse import formats
 from diafuse.audio.decode import is_media
+from diafuse.audio.reopening import is_source
 from diafuse.errors import InputError, ModelError
 from diafuse.files import AnyPath
 from diafuse.models.embedder import Embedder
@@ -16,7 +17,6 @@ from diafuse.models.hub import voice_model_path
 from diafuse.naming.listening import hear_sample
 from diafuse.options import Progress
 from diafuse.parallel import parallel_map
-from diafuse.reopening import is_source
 from diafuse.result import Result
 from diafuse.units import Floats
 

@@ -71,10 +71,9 @@ def _contents(result: Result, mp3: bytes) -> str:
 def _decisions(result: Result) -> Iterable[str]:
     """What the run did, as pieces of HTML."""
     if result.method:
-        voice_model = "with" if result.voice_model else "without"
-        summary = f"Method {result.method}, {voice_model} a voice model."
+        summary = f"Method: {result.method}."
         summary += f" Weighting: {result.weighting}." if result.weighting else ""
-        yield f'<p class="quiet">{escape(summary)}</p>'
+        yield f'<p class="quiet">{escape(summary)} {_voice_part(result)}</p>'
     if result.weights:
         weights = [
             (escape(stream), f'<meter value="{weight:.3f}"></meter>', f"{weight:.2f}")
@@ -94,6 +93,14 @@ def _decisions(result: Result) -> Iterable[str]:
     ]
     if remarks := [*dropped, *result.notes]:
         yield "<ul>" + "".join(f"<li>{escape(remark)}</li>" for remark in remarks) + "</ul>"
+
+
+def _voice_part(result: Result) -> str:
+    if "voice" in result.weights:
+        return "The voice model took part as the voice stream."
+    if result.voice_model:
+        return "The voice model took part without a weight: it only settles doubts about who is who."
+    return "No voice model took part."
 
 
 def _used(result: Result, source: int) -> str:

@@ -6,8 +6,8 @@ import av
 import numpy as np
 
 from diafuse.audio.recording import Recording
+from diafuse.audio.reopening import reopen
 from diafuse.formats.sources import locate
-from diafuse.reopening import reopen
 from diafuse.result import PageAudio, Result
 from diafuse.units import RATE, to_samples
 

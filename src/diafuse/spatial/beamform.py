@@ -1,6 +1,5 @@
 """Filter-and-sum beamforming in BeamformIt's manner: many microphones in, one clearer channel out."""
 
-import wave
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -88,14 +87,6 @@ def adapt(weights: Floats, shares: Floats, noisy: Iterable[bool]) -> tuple[Float
         used[frame] = weights
     used *= shares >= 1 / (BAD_RATIO * max(len(weights) - 1, 1))
     return used / used.sum(axis=1, keepdims=True), weights
-
-
-def write_wav(path: AnyPath, blocks: Iterable[Floats]) -> None:
-    """Save what `beamform` yields as a WAV file of one channel, 16 bits and 16 kHz."""
-    with atomic_write(path) as draft, wave.open(str(draft), "wb") as wav:
-        wav.setparams((1, 2, RATE, 0, "NONE", ""))
-        for block in blocks:
-            wav.writeframesraw(np.rint(32767 * block.clip(-1, 1)).astype(np.int16).tobytes())
 
 
 def write_delays(path: AnyPath, steering: Steering, start: float = 0.0) -> None:

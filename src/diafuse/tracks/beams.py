@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from diafuse.audio.protocol import Audio
-from diafuse.solo import alone
+from diafuse.audio.solo import alone
 from diafuse.spatial.directions import directions, posteriors, precisions, scatter
 from diafuse.spatial.stft import SILENCE
 from diafuse.units import Bools, Complexes, Floats, Ints

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse import solo
+from diafuse.audio import solo
 from diafuse.audio.protocol import Audio
 from diafuse.options import Progress
 from diafuse.parallel import parallel_map, usable_cores

@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
-import wave
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 
-from diafuse.files import AnyPath, atomic_write
+from diafuse.audio.wav import write_wavs
+from diafuse.files import AnyPath
 from diafuse.units import RATE, Floats
 
 NAME_BYTES = 200  # most file systems allow 255
@@ -46,15 +45,7 @@ def write_tracks(paths: Sequence[Path], lead: int, blocks: Iterable[Floats]) -> 
         np.broadcast_to(np.float32(0), (len(paths), min(lead - done, SILENCE_SAMPLES)))
         for done in range(0, lead, SILENCE_SAMPLES)
     )
-    with ExitStack() as stack:
-        drafts = [stack.enter_context(atomic_write(path)) for path in paths]
-        files = []
-        for draft in drafts:  # all are closed before any takes its place
-            files.append(stack.enter_context(wave.open(str(draft), "wb")))
-            files[-1].setparams((1, 2, RATE, 0, "NONE", ""))
-        for block in chain(silences, blocks):
-            for file, sound in zip(files, block, strict=True):
-                file.writeframesraw(np.rint(32767 * sound.clip(-1, 1)).astype(np.int16).tobytes())
+    write_wavs(paths, chain(silences, blocks))
 
 
 def _folded(path: Path) -> str:

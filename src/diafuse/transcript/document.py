@@ -10,12 +10,12 @@ Words may lack times. An optional `word_segments` repeats all the words in one l
 
 import re
 from collections.abc import Iterable, Mapping
-from os import PathLike
 from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, Struct
 
 from diafuse import jsontext
+from diafuse.files import AnyPath
 
 Document: TypeAlias = dict[str, Any]
 
@@ -76,7 +76,7 @@ def one_line(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
-def check_labelled(document: Document, path: str | PathLike[str]) -> None:
+def check_labelled(document: Document, path: AnyPath) -> None:
     """Raise unless the transcript of a saved result has the layout above."""
     jsontext.convert({"transcript": document}, _Holder, path)
 

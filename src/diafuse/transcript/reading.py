@@ -11,8 +11,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from diafuse import files, jsontext
+from diafuse import jsontext
 from diafuse.errors import InputError
+from diafuse.files import AnyPath, read_text
 from diafuse.transcript.document import WORD_JOINER, Document, Seconds, split_words
 
 _CLOCK = r"(?:(\d{1,5}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d+))?"
@@ -61,7 +62,7 @@ class _WhisperCpp(Struct):
     transcription: list[_CppSegment]
 
 
-def read_transcript(source: str | PathLike[str] | Mapping[str, Any] | Iterable[Any]) -> Document:
+def read_transcript(source: AnyPath | Mapping[str, Any] | Iterable[Any]) -> Document:
     """A new document from a file or a recogniser's objects. Every segment has `words`; unknown keys stay."""
     if not isinstance(source, str | PathLike):
         try:
@@ -70,7 +71,7 @@ def read_transcript(source: str | PathLike[str] | Mapping[str, Any] | Iterable[A
             raise InputError(f"transcript: {error}") from None
         return _from_json(text, "transcript")
     path = Path(source)
-    text = files.read_text(path)
+    text = read_text(path)
     if path.suffix.lower() == ".json" or re.match(r"\s*(\{|\[\s*[{\]])", text):
         return _from_json(text, path)
     if "-->" in text or text.startswith("WEBVTT") or (path.suffix.lower() == ".srt" and not text.strip()):

@@ -75,9 +75,8 @@ def _full(paragraph: Utterance) -> bool:
 def by_turn(result: Result) -> list[Utterance]:
     """The turns, each with those words of its speaker that are nearest to it."""
     words, turns = _words(result), rounded(result.turns)
-    if turnless := {word.speaker for word in words} - {
-        turn.speaker for turn in turns
-    }:  # their words need a place
+    turnless = {word.speaker for word in words} - {turn.speaker for turn in turns}
+    if turnless:  # their words need a place
         spoken = (Turn(u.start, u.end, u.speaker) for u in by_segment(result) if u.speaker in turnless)
         turns = rounded([*turns, *spoken])
 

@@ -9,8 +9,8 @@ from diafuse.frames import runs
 from diafuse.result import Result
 from diafuse.units import FRAME, Bools, Floats, Ints, to_samples
 
-LONGEST_PIECE = 60  # frames (2 s)
-LEVEL_PIECES = 24  # of each speaker, from which levels are measured
+LONGEST_EXCERPT = 60  # frames (2 s)
+LEVEL_EXCERPTS = 24  # of each speaker, from which levels are measured
 FLOOR = 1e-6  # of the loudest level; keeps the silence of an isolated track finite
 CLEAN_DB = 40.0  # noise further under the speech makes a channel no better
 
@@ -30,9 +30,9 @@ def alone(active: Bools) -> Bools:
     return active & (active.sum(axis=0, dtype=np.int16) == 1)
 
 
-def pieces(frames: Bools, count: int) -> Ints:
-    """Up to `count` long stretches of the marked frames, spread over them all: (pieces, 2) in samples."""
-    cuts = [np.linspace(a, b, -((a - b) // LONGEST_PIECE) + 1).astype(int) for a, b in runs(frames)]
+def excerpts(frames: Bools, count: int) -> Ints:
+    """Up to `count` long stretches of the marked frames, spread over them all: (excerpts, 2) in samples."""
+    cuts = [np.linspace(a, b, -((a - b) // LONGEST_EXCERPT) + 1).astype(int) for a, b in runs(frames)]
     if not cuts:
         return np.zeros((0, 2), int)
     spans = np.vstack([np.column_stack([cut[:-1], cut[1:]]) for cut in cuts])
@@ -54,5 +54,5 @@ def levels(lines: Sequence[Audio], active: Bools) -> tuple[Floats, Floats]:
 
 
 def _power(lines: Sequence[Audio], frames: Bools) -> Floats:
-    spans = pieces(frames, LEVEL_PIECES).tolist() or [[-FRAME, 0]]  # silence, if there are none
+    spans = excerpts(frames, LEVEL_EXCERPTS).tolist() or [[-FRAME, 0]]  # silence, if there are none
     return np.median([np.hstack([line.read(*span).var(axis=1) for line in lines]) for span in spans], axis=0)

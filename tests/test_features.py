@@ -40,7 +40,7 @@ def test_folding_keeps_some_bins_of_the_whole_transform(channels, every):
     for frame in (0, 63, 64, 69):
         whole = np.fft.rfft(padded[:, frame * FRAME : (frame + 2) * FRAME] * np.hanning(2 * FRAME))
         lowest = round(150 * 2 * FRAME / every / RATE) * every
-        assert spectrum[..., frame].T == pytest.approx(whole[:, lowest::every][:, : len(spectrum)], abs=1e-4)
+        assert pytest.approx(whole[:, lowest::every][:, : len(spectrum)], abs=1e-4) == spectrum[..., frame].T
 
 
 def test_an_onset_fades_while_loudness_stays():

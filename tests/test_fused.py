@@ -7,9 +7,10 @@ import pytest
 from recordings import RATE, cut, meeting
 
 import diafuse
+from diafuse.frames import runs
 from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
 from diafuse.methods.fused.networks import load_weights
-from diafuse.methods.fused.redecide import decide, forward
+from diafuse.methods.fused.redecide import decide, forward, tidy
 from diafuse.models.hub import segmenter_path
 from diafuse.models.runtime import load_session
 from diafuse.models.segmenter import WINDOW_FRAMES, load_segmenter, segment
@@ -135,3 +136,8 @@ def test_the_activity_network_treats_all_speakers_alike():
     alike = rng.random((3, 3), np.float32)
     shuffled = forward(network, values[order], alike[order][:, order])
     assert shuffled == pytest.approx(forward(network, values, alike)[order], abs=1e-3)
+
+
+def test_tidying_joins_a_turn_and_drops_a_blip():
+    speech = np.repeat([False, True, False, True, False, True, False], [5, 30, 10, 4, 40, 5, 5])
+    assert runs(tidy(speech[None])[0]).tolist() == [[5, 49]]

@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from scipy.stats import norm
 
-from diafuse.fusion.calibration import balanced, calibrate, standardise
+from diafuse.fusion.calibration import balanced, calibrate, whiten
 from diafuse.fusion.clustering import agglomerate
 from diafuse.fusion.linkage import AverageLinkage
 
@@ -23,9 +23,9 @@ def test_calibration_works_with_no_pairs():
     assert 0 < calibrate(np.empty(0), np.empty(0)).separation < np.inf
 
 
-def test_standardised_vectors_of_one_speaker_lie_one_apart_in_any_units():
+def test_whitened_vectors_of_one_speaker_lie_one_apart_in_any_units():
     vectors = np.random.default_rng(0).normal(size=(2000, 3)) * [1, 100, 0.01]
-    standard = standardise(vectors, np.ones(2000), np.arange(2000).reshape(-1, 2))
+    standard = whiten(vectors, np.ones(2000), np.arange(2000).reshape(-1, 2))
     assert np.square(standard[::2] - standard[1::2]).mean(axis=0) == pytest.approx(1 / 3, rel=0.1)
 
 

@@ -12,7 +12,7 @@ from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, fuse
 from diafuse.methods.fused.identify import identify
 from diafuse.methods.fused.networks import Weights
 from diafuse.methods.fused.redecide import DILATIONS, MATE_UNITS, gather_cues
-from diafuse.methods.fused.voices import Voices
+from diafuse.methods.fused.voices import Listener
 from diafuse.streams.scene import survey
 from diafuse.units import Floats
 
@@ -52,7 +52,7 @@ def examples(lessons: Sequence[Lesson]) -> Iterator[Example]:
         streams = {name: lesson.vectors[name] for name in ("mfcc", "place")[: 1 + spatial]}
         evidence = fuse(lesson.pieces, streams, DEFAULT_WEIGHTING)
         embed = lesson.vectors["voice"].__getitem__ if index % NO_VOICE_EVERY else None
-        groups = identify(evidence, Voices(evidence, embed))
+        groups = identify(evidence, Listener(evidence, embed))
         talk = np.zeros((groups.max() + 1, len(lesson.talk)))
         np.add.at(talk, groups, lesson.shares * lesson.pieces.seconds[:, None])
         who, labels = np.unique(talk.argmax(axis=1)[groups], return_inverse=True)

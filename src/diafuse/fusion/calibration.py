@@ -18,7 +18,7 @@ TRUSTED = 1.2  # d'; a stream that parts the pairs this well is trusted almost f
 TINY = 1e-9
 
 
-def standardise(vectors: Floats, weights: Floats | Ints, same: Ints) -> Floats:
+def whiten(vectors: Floats, weights: Floats | Ints, same: Ints) -> Floats:
     """Centre vectors and whiten them, so that two of one speaker lie about 1 apart.
 
     The fewer the pairs in `same` beside the dimensions, the more their spread is shrunk to its diagonal.
@@ -38,8 +38,8 @@ def standardise(vectors: Floats, weights: Floats | Ints, same: Ints) -> Floats:
 
 
 def normalise(vectors: Floats, weights: Floats | Ints, same: Ints) -> Floats:
-    """Standardise vectors and give them unit length."""
-    vectors = standardise(vectors, weights, same)
+    """Whiten vectors and give them unit length."""
+    vectors = whiten(vectors, weights, same)
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + TINY)
 
 

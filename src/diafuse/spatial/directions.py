@@ -48,13 +48,6 @@ def pack(matrices: Complexes) -> Floats:
     return (matrices.real + matrices.imag).reshape(*matrices.shape[:-2], -1)
 
 
-def unpack(packed: Floats) -> Complexes:
-    """The inverse of `pack`."""
-    channels = round(packed.shape[-1] ** 0.5)
-    square = packed.reshape(*packed.shape[:-1], channels, channels)
-    return (square + square.mT) / 2 + 0.5j * (square - square.mT)
-
-
 def outer_products(vectors: Complexes) -> Floats:
     """Each z z', packed: (bins, channels, frames) -> (bins, channels * channels, frames)."""
     bins, channels, frames = vectors.shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse.fusion.calibration import Calibration, balanced, calibrate, cosines, normalise, standardise
+from diafuse.fusion.calibration import Calibration, balanced, calibrate, cosines, normalise, whiten
 from diafuse.fusion.weights import RULES, fixed
 from diafuse.methods.fused.local import Pieces
 from diafuse.streams.place import PLACE_PARTS
@@ -67,7 +67,7 @@ def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> tuple[Floats, Floa
     nothing = np.zeros((len(pieces.spans), 0), np.float32)
     colours = np.split(streams.get("mfcc", nothing), np.cumsum(SPECTRUM_PARTS)[:-1], axis=1)
     *bands, level = np.split(streams.get("place", nothing), np.cumsum(PLACE_PARTS)[:-1], axis=1)
-    parts = [standardise(part, pieces.lengths, pieces.same) for part in (*colours, level)]
+    parts = [whiten(part, pieces.lengths, pieces.same) for part in (*colours, level)]
     parts += [2 * band for band in bands]  # already whitened, and a quarter of a unit vector each
     sizes = [part.shape[1] for part in parts]
     return np.hstack(parts, dtype=np.float32), np.repeat(np.eye(len(parts), dtype=np.float32), sizes, axis=0)

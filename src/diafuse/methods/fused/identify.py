@@ -10,7 +10,7 @@ from diafuse.fusion.linkage import AverageLinkage
 from diafuse.methods.fused.evidence import Evidence
 from diafuse.methods.fused.linking import SECONDS, Bar, Groups, find_neighbours
 from diafuse.methods.fused.networks import load_weights
-from diafuse.methods.fused.voices import Voices
+from diafuse.methods.fused.voices import Listener
 from diafuse.units import Floats, Ints
 
 SECTION_PIECES = 300  # compared all with all; about seven minutes
@@ -37,7 +37,7 @@ def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
     return linkage.labels
 
 
-def identify(evidence: Evidence, voices: Voices, count: int | None = None) -> Ints:
+def identify(evidence: Evidence, voices: Listener, count: int | None = None) -> Ints:
     """Each piece's speaker, from 0. With `count`, there are that many speakers if the pieces allow."""
     neighbours, everything = find_neighbours(evidence), np.arange(len(evidence.fused))
     small = np.clip(SMALL_SHARE * evidence.pieces.seconds.sum(), *SMALL_SECONDS)

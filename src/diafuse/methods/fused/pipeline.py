@@ -13,7 +13,7 @@ from diafuse.frames import to_turns
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING
 from diafuse.methods.fused.identify import identify, least_speech
 from diafuse.methods.fused.networks import load_weights
-from diafuse.methods.fused.redecide import STEPS, gather_cues, talk_chances, to_speech
+from diafuse.methods.fused.redecide import STEPS, gather_cues, talk_chances, tidy, to_speech
 from diafuse.methods.fused.study import Study, asked_streams, study, usable_streams
 from diafuse.methods.outcome import Outcome
 from diafuse.models.embedder import load_embedder
@@ -97,7 +97,7 @@ def _redecide(line: Study, labels: Ints, options: Options, progress: Progress) -
     for cues in gather_cues(line.scene, line.segmentation, line.evidence, labels, spatial, options.threads):
         sections.append(to_speech(talk_chances(load_weights("activity"), cues, options.threads)))
         progress("deciding", cues.span.stop / line.scene.frames)
-    speech = np.hstack(sections)
+    speech = tidy(np.hstack(sections))
     for speaker in np.flatnonzero(~speech.any(axis=1)):
         for start, stop in line.evidence.pieces.spans[labels == speaker] * STEPS:
             speech[speaker, start:stop] = True

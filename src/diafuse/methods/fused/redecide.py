@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from diafuse.frames import runs
 from diafuse.methods.fused import first_pass, shares
 from diafuse.methods.fused.evidence import Evidence
 from diafuse.methods.fused.local import Segmentation
@@ -22,6 +23,7 @@ DILATIONS = (1, 2, 4, 8, 16)  # frames; together the network sees a second each 
 REACH_FRAMES = sum(DILATIONS)
 SURE_SPEECH, SURE_POWER = 0.7, 6  # the floor under the network passes 1/2 where the segmenter is 95% sure
 STEPS = 3  # decisions a frame, so that turns begin and end to the nearest 11 ms
+SHORTEST_PAUSE, SHORTEST_TURN = 18, 11  # steps: 0.2 s and 0.12 s
 MATE_UNITS = 16  # of the hidden units are passed between speakers who share a place
 
 
@@ -72,9 +74,8 @@ def _share(
 
     blocks = list(parallel_map(hear, parts, threads))
     portions = list(parallel_map(partial(shares.share_out, blocks, earlier), range(len(blocks)), threads))
-    return np.concatenate(portions, axis=-1), sum(
-        (REMEMBERED * each.scatters for each in blocks), earlier / 2
-    )
+    remembered = sum((REMEMBERED * block.scatters for block in blocks), earlier / 2)
+    return np.concatenate(portions, axis=-1), remembered
 
 
 def talk_chances(network: Weights, cues: Cues, threads: int | None) -> Floats:
@@ -128,6 +129,17 @@ def decide(chances: Floats) -> Bools:
     """
     rank = (-chances).argsort(axis=0).argsort(axis=0)
     return chances + (chances.sum(axis=0) - rank).clip(0, 1) > 1
+
+
+def tidy(speech: Bools) -> Bools:
+    """Close the gaps that are too short to be pauses, then drop turns too short to be words."""
+    speech = speech.copy()
+    for row in speech:
+        for start, stop in runs(~row):
+            row[start:stop] = start > 0 and stop < len(row) and stop - start < SHORTEST_PAUSE
+        for start, stop in runs(row):
+            row[start:stop] = stop - start >= SHORTEST_TURN
+    return speech
 
 
 def split(span: range, longest: int) -> list[range]:

@@ -61,23 +61,20 @@ def describe(shares: Floats, solo: Bools) -> tuple[Floats, Floats]:
     Everyone leaks into everyone's share. The leakage is measured where each speaks alone, and taken out.
     """
     counts = solo.sum(axis=1)
-    speakers = len(solo) - 1
-    leakage = (shares @ solo.T.astype(np.float32) / np.maximum(counts, 1)).astype(np.float32)
-    leakage = leakage[:, :-1, :-1] - leakage[:, :-1, -1:]  # (3, whose share, who speaks), above noise's
-    above_noise = (
-        shares[:, :-1] - (shares[:, :-1] @ solo[-1].astype(np.float32) / max(counts[-1], 1))[..., None]
-    )
+    means = shares @ (solo / np.maximum(counts, 1)[:, None]).T.astype(np.float32)  # (3, whose, who is alone)
+    leakage, above_noise = (part - means[:, :-1, -1:] for part in (means[:, :-1, :-1], shares[:, :-1]))
     own = np.einsum("wkk->wk", leakage).clip(0.003)
     heard = counts[:-1] > 0
+    # Someone who is never alone in this section is taken to stand out as much as the others do.
     own = np.where(heard, own, own[:, heard].mean(axis=1, keepdims=True) if heard.any() else 1)
-    eye = np.eye(speakers, dtype=np.float32)
+    eye = np.eye(len(heard), dtype=np.float32)
     mixing = np.where(heard & (eye == 0), leakage / own[..., None], eye)
     scaled = above_noise / own[..., None]
     unmixed = np.linalg.inv(mixing.mT @ mixing + RIDGE * eye) @ mixing.mT @ scaled
 
     alike = ((mixing[1] + mixing[1].T) / 2).clip(0, 1) ** 2 * (1 - eye)
     totals = shares.sum(axis=1)
-    cues = [
+    cues = [  # the constants only bring each near the range from 0 to 1
         *unmixed.clip(-2, 4),
         *scaled[:2].clip(-2, 4),
         *(3 * np.sqrt(shares[1:, :-1])),

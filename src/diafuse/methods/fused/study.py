@@ -8,7 +8,7 @@ from pathlib import Path
 from diafuse.audio.protocol import Audio
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, Evidence, fuse
 from diafuse.methods.fused.local import Segmentation, cut_pieces, run_segmenter
-from diafuse.methods.fused.voices import Voices
+from diafuse.methods.fused.voices import Listener
 from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.options import Options, Progress
 from diafuse.streams import Stream
@@ -28,7 +28,7 @@ class Study:
     segmentation: Segmentation
     vectors: Mapping[str, Floats]  # by stream, (pieces, dimensions)
     evidence: Evidence
-    voices: Voices
+    voices: Listener
 
 
 def study(line: Audio, options: Options, voice_model: Path | None, progress: Progress) -> Study | None:
@@ -55,7 +55,7 @@ def study(line: Audio, options: Options, voice_model: Path | None, progress: Pro
         voice = built_in("voice", scene, voice_model)
         return describe([voice], scene, pieces.spans[rows] * FRAME, threads, block=1)["voice"]
 
-    return Study(scene, segmentation, vectors, evidence, Voices(evidence, embed if voice_model else None))
+    return Study(scene, segmentation, vectors, evidence, Listener(evidence, embed if voice_model else None))
 
 
 def asked_streams(options: Options) -> tuple[str | Stream, ...]:

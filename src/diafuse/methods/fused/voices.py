@@ -10,7 +10,7 @@ from diafuse.units import Floats, Ints
 PORTRAIT = 3  # pieces, at least, behind a speaker's embedding
 
 
-class Voices:
+class Listener:
     """The embeddings of the pieces that the voice model has heard so far."""
 
     def __init__(self, evidence: Evidence, embed: Callable[[Ints], Floats] | None) -> None:

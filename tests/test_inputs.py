@@ -288,8 +288,9 @@ def test_two_people_for_twenty_minutes_with_knocks_and_short_replies(shared):
 
 
 @long
-def test_someone_heard_only_in_the_first_and_last_minute_of_four_hours():
+def test_someone_heard_only_in_the_first_and_last_minute_of_four_hours(voice_model):
     middle = [talk(NAMES[n % 2], 30, n) for n in range(476)]
-    result = diarize(np.concatenate([talk("Cori", 60, 0), *middle, talk("Cori", 60, 1)]))
+    audio = np.concatenate([talk("Cori", 60, 0), *middle, talk("Cori", 60, 1)])
+    result = diarize(audio, voice_model=voice_model)  # one microphone alone cannot tell Cori from Linda
     assert len(result.speakers) == 3
     assert result.turns[0].speaker == result.turns[-1].speaker

@@ -23,7 +23,7 @@ DILATIONS = (1, 2, 4, 8, 16)  # frames; together the network sees a second each 
 REACH_FRAMES = sum(DILATIONS)
 SURE_SPEECH, SURE_POWER = 0.7, 6  # the floor under the network passes 1/2 where the segmenter is 95% sure
 STEPS = 3  # decisions a frame, so that turns begin and end to the nearest 11 ms
-SHORTEST_PAUSE, SHORTEST_TURN = 18, 11  # steps: 0.2 s and 0.12 s
+SHORTEST_PAUSE, SHORTEST_TURN = 12, 11  # steps: 135 and 124 ms
 MATE_UNITS = 16  # of the hidden units are passed between speakers who share a place
 
 

@@ -23,6 +23,7 @@ const audio = element("audio");
 const timeline = new Timeline(byId("timeline"), start, end, (time, turn) => (turn ? hear(turn) : seek(time)));
 let position = start;
 let stopAt = Infinity;
+let isBehind = true; // the player has yet to be sent to the position
 
 function show(time, jumped) {
   position = time;
@@ -35,7 +36,15 @@ function seek(time, line) {
   stopAt = Infinity;
   show(Math.max(start, Math.min(time, end)), true);
   markLine(line ?? lineAt(position), true);
-  if (audio.src) audio.currentTime = position - audioStart;
+  isBehind = true;
+  catchUp();
+}
+
+// Move the player to the position, one seek at a time: Chromium can stall for good when seeks overlap.
+function catchUp() {
+  if (!isBehind || audio.readyState < audio.HAVE_CURRENT_DATA || audio.seeking) return;
+  isBehind = false;
+  audio.currentTime = position - audioStart;
 }
 
 function play() {
@@ -57,7 +66,7 @@ function toggle() {
 }
 
 function follow() {
-  if (audio.paused) return;
+  if (audio.paused || isBehind) return;
   const time = audioStart + audio.currentTime;
   if (time >= stopAt) audio.pause();
   else if (stopAt === Infinity || time >= lines[marked]?.end) markLine(lineAt(time), false);
@@ -70,6 +79,7 @@ audio.onplay = function everyFrame() {
   follow();
   if (!audio.paused) frame = requestAnimationFrame(everyFrame);
 };
+audio.oncanplay = audio.onseeked = catchUp;
 audio.ontimeupdate = follow; // a hidden tab gets no frames
 audio.onplaying = () => (byId("play").textContent = "Pause");
 audio.onpause = () => (byId("play").textContent = "Play");
@@ -83,7 +93,6 @@ addEventListener("DOMContentLoaded", () => {
   });
   if (!parts.length) return;
   audio.src = URL.createObjectURL(new Blob(parts, { type: "audio/mpeg" }));
-  audio.currentTime = position - audioStart;
   document.body.append(audio);
   byId("play").disabled = byId("speed").disabled = false;
 });

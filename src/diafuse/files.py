@@ -75,6 +75,8 @@ def _draft(path: AnyPath) -> Iterator[Path]:
     draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(4).hex()}.part")
     try:
         with _blaming(path):
+            with suppress(FileNotFoundError):
+                target.stat()  # fails on an impossible name, which from Python 3.14 `is_dir` lets pass
             if target.is_dir():
                 raise InputError(f"{path}: is a folder, not a file")
             if target.exists() and not os.access(target, os.W_OK):

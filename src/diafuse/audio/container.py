@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import av
 from av.audio.stream import AudioStream
@@ -32,8 +32,6 @@ ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 OGG_PAGE_BYTES = 65_307  # at most
 LATE_START_SECONDS = 10.0  # a first packet later than this belongs to an excerpt of a longer stream
 ZERO_BASED_FORMATS = {"flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2"}
-# Before PyAV 19, which has no such option, a tag that is not UTF-8 would fail the whole file.
-LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
@@ -153,7 +151,7 @@ def _open_container(file: IO[bytes], **options: str) -> InputContainer:
         "format_whitelist": ",".join(av.formats_available - REFERRING_FORMATS),
         "max_size": str(WAV_PACKET_BYTES),
     }
-    return av.open("fd:", container_options=options, **LENIENT_TAGS)
+    return av.open("fd:", container_options=options, metadata_errors="replace")
 
 
 def _wav_length(file: IO[bytes], head: bytes, size: int) -> tuple[float | None, bool]:

@@ -1,6 +1,5 @@
 """The voice model: CAM++, or another network from Kaldi filterbanks to a speaker embedding."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from diafuse.errors import ModelError
 from diafuse.features import fbank
+from diafuse.models.hub import digest
 from diafuse.models.runtime import load_session
 from diafuse.units import RATE, Floats
 
@@ -24,8 +24,7 @@ class Embedder:
         if len(inputs) != 1 or inputs[0].shape[2:] != [BANDS]:
             raise ModelError(f"{path}: not a voice model; its input must be (batch, frames, {BANDS})")
         self._input = inputs[0].name
-        with path.open("rb") as file:
-            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        self.fingerprint = digest(path)[:16]
 
     def embed(self, signal: Floats) -> Floats:
         """The voice in some speech: (samples,) -> (dimensions,), of unit length."""

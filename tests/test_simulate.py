@@ -81,9 +81,18 @@ def test_one_speaker_is_enough(speech, setup):
 def test_the_seed_settles_everything_and_hardships_keep_the_conversation(speech):
     first, again, other = (short(speech, "laptop", seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first.recorders[0], again.recorders[0])
-    hard = short(speech, "laptop", seed=1, hardships=HARDSHIPS)
+    hard = short(speech, "laptop", seed=1, hardships=HARDSHIPS.keys() - {"crosstalk"})
     assert first.turns == again.turns == hard.turns != other.turns
     assert hard.recorders[0].shape == first.recorders[0].shape
+
+
+def test_crosstalk_adds_overlap():
+    def overlap(heated):
+        plans = [plan_meeting(np.random.default_rng(seed), 300, 4, heated) for seed in range(8)]
+        times = np.arange(0, 300, 0.1)
+        return np.mean([sum((a <= times) & (times < b) for a, b, _ in plan) > 1 for plan in plans])
+
+    assert overlap(True) > 1.3 * overlap(False)
 
 
 def test_the_reference_follows_speech_that_has_long_pauses(speech):

@@ -31,10 +31,14 @@ class Phrase:
     audio: Floats  # (samples,)
 
 
-def plan_meeting(rng: np.random.Generator, seconds: float, speakers: int) -> list[Slot]:
-    """Pass the floor among unequally talkative people, while listeners put in a word."""
-    shares = rng.dirichlet(np.full(speakers, 2.5)) + 0.1 / speakers
+def plan_meeting(rng: np.random.Generator, seconds: float, speakers: int, heated: bool = False) -> list[Slot]:
+    """Pass the floor among unequally talkative people, while listeners put in a word.
+
+    In a `heated` meeting they do so more often and for longer, and some get to say little else.
+    """
+    shares = rng.dirichlet(np.full(speakers, 1.2 if heated else 2.5)) + 0.1 / speakers
     liveliness, median, mean_gap = rng.uniform(0.15, 1), rng.uniform(*MEDIAN_TURN), rng.uniform(0.5, 2.2)
+    rate, brief = (0.12 + 0.25 * liveliness, 0.62) if heated else (0.22 * liveliness, 0.72)  # of words put in
     owed = np.full(speakers, min(LEAST_TALK, 0.3 * seconds / speakers))
     free = np.zeros(speakers)  # when each may start again
     slots: list[Slot] = []
@@ -54,12 +58,13 @@ def plan_meeting(rng: np.random.Generator, seconds: float, speakers: int) -> lis
         owed[holder] -= end - start
         free[holder] = end + OWN_GAP
 
-        for at in np.sort(rng.uniform(start, end, rng.poisson(0.22 * liveliness * (end - start)))):
+        for at in np.sort(rng.uniform(start, end, rng.poisson(rate * (end - start)))):
             listener = _choose(rng, np.sqrt(shares))
-            stop = at + rng.uniform(*BACKCHANNEL if rng.random() < 0.72 else INTERJECTION)
+            stop = at + rng.uniform(*BACKCHANNEL if rng.random() < brief else INTERJECTION)
             if free[listener] <= at and stop <= last:
                 slots.append((at, stop, listener))
                 free[listener] = stop + OWN_GAP
+                owed[listener] -= heated * 0.6 * (stop - at)
 
         odds = shares.copy()
         odds[previous] *= 2  # two people tend to go back and forth

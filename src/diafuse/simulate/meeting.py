@@ -95,7 +95,8 @@ def simulate(
     Args:
         speech: A folder in LibriSpeech's layout, or with a file or a sub-folder for each speaker.
         setup: A name in `SETUPS`.
-        seed: With the set-up, it settles the voices, the conversation and the room. Hardships change none.
+        seed: With the set-up, it settles the voices, the conversation and the room. Of the hardships, only
+            "crosstalk" changes those.
         minutes: The length, from half a minute.
         speakers: From 1 to 12; by default, a number usual for the set-up.
         hardships: Names in `HARDSHIPS`.
@@ -111,7 +112,10 @@ def simulate(
         raise InputError(f"{speech}: holds {len(files)} voices, and this meeting needs {count}")
     names = rng.choice(sorted(files), count, replace=False).tolist()
     voices = [Voice(files[name], rng) for name in names]
-    phrases = speak(rng, chosen.plan(rng, 60 * minutes, count), voices)
+    plan = chosen.plan
+    if "crosstalk" in hardships and plan is plan_meeting:
+        plan = partial(plan_meeting, heated=True)
+    phrases = speak(rng, plan(rng, 60 * minutes, count), voices)
     scene = Scene(
         rng, phrases, count, to_samples(60 * minutes), hardships, Path(responses) if responses else None
     )

@@ -18,6 +18,7 @@ HARDSHIPS = {
     "agc": "automatic gain on each channel",
     "codec": "Opus at 16 kbit/s on each channel",
     "far_noise": "8 dB SNR at the far end of a call or on remote tracks",
+    "crosstalk": "more overlap, and people who mostly talk over others",
 }
 
 TABLE_HEIGHT = 0.75  # metres

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from recordings import RATE, noise, tone
+from scipy.fft import next_fast_len
 
 from diafuse.features import fbank, log_energy, mfcc
+from diafuse.fourier import fast_size, rfft
 from diafuse.frames import runs, to_turns
 from diafuse.spatial.stft import salience, stft
 from diafuse.streams import Block
@@ -55,6 +57,18 @@ def test_the_spectrum_stream_finds_the_pitch(hertz):
     (vector,) = Spectrum()(Block(signal[None], signal), np.array([[0, RATE]]))
     assert len(vector) == sum(SPECTRUM_PARTS)
     assert np.exp(vector[-1]) == pytest.approx(hertz, rel=0.03)
+
+
+@pytest.mark.parametrize("size", [None, 100, 256])
+def test_the_quick_transform_is_numpys(size):
+    signal = np.random.default_rng(0).normal(size=(3, 160)).astype(np.float32)
+    assert rfft(signal, size).dtype == np.complex64
+    assert np.allclose(rfft(signal, size), np.fft.rfft(signal, size), atol=1e-4)
+
+
+def test_fast_sizes_are_scipys():
+    sizes = [1, 2, 7, 1024, 1025, *np.random.default_rng(0).integers(1, 10**6, 50).tolist()]
+    assert [fast_size(size) for size in sizes] == [next_fast_len(size, real=True) for size in sizes]
 
 
 def test_runs_become_turns():

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
+from diafuse.fourier import rfft
 from diafuse.units import RATE, Floats
 
 WINDOW = 400  # samples: 25 ms
@@ -30,7 +30,7 @@ def fbank(signal: Floats, bands: int = 80) -> Floats:
         np.subtract(chunk[:, 1:], PRE_EMPHASIS * chunk[:, :-1], out=emphasised)
         emphasised -= (1 - PRE_EMPHASIS) * chunk.mean(axis=1, keepdims=True)
         emphasised *= _povey_window()[1:]
-        energies[first : first + CHUNK] = np.square(np.abs(fft.rfft(padded))) @ _mel_filters(bands)
+        energies[first : first + CHUNK] = np.square(np.abs(rfft(padded))) @ _mel_filters(bands)
     return np.log(np.maximum(energies, FLOOR))
 
 
@@ -41,7 +41,7 @@ def mfcc(signal: Floats, count: int) -> Floats:
 
 def cepstra(bands: Floats) -> Floats:
     """Every cepstral coefficient but the level: (frames, bands) -> (frames, bands - 1)."""
-    return fft.dct(bands, norm="ortho")[:, 1:]
+    return bands @ _cosines(bands.shape[1])
 
 
 def log_energy(audio: Floats) -> Floats:
@@ -68,3 +68,10 @@ def _mel_filters(bands: int) -> Floats:
     mel = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / RATE) / 700)
     edges, spacing = np.linspace(np.log1p(LOWEST_HZ / 700), mel[-1], bands + 2, retstep=True)
     return np.maximum(1 - np.abs(mel[:, None] - edges[1:-1]) / spacing, 0).astype(np.float32)
+
+
+@cache
+def _cosines(bands: int) -> Floats:
+    """The orthonormal DCT-II without its constant: (bands, bands - 1)."""
+    angles = np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(1, bands))
+    return (np.sqrt(2 / bands) * np.cos(angles)).astype(np.float32)

@@ -15,6 +15,7 @@ from diafuse.audio.clock import Clock
 from diafuse.audio.match import WINDOW, Matches, cells, correlate, find_matches, liveliest, loudness
 from diafuse.audio.splice import interpolate
 from diafuse.audio.track import Track
+from diafuse.fourier import rfft
 from diafuse.parallel import parallel_map
 from diafuse.units import RATE, Complexes, Floats, Ints
 
@@ -166,7 +167,7 @@ def _cross_spectrum(track: Track, other: Track, at: int, lag: float, slope: floa
     ]
     differenced = np.diff(pair, prepend=np.array(pair)[:, :1])
     frames = sliding_window_view(differenced, FFT_SIZE, axis=1)[:, :: FFT_SIZE // 2]
-    ours, theirs = np.fft.rfft(frames * np.hanning(FFT_SIZE).astype(np.float32))[..., BINS]
+    ours, theirs = rfft(frames * np.hanning(FFT_SIZE).astype(np.float32))[..., BINS]
     cross = theirs * ours.conj()
     return (cross / (np.abs(cross) + 1e-30)).mean(axis=0)
 

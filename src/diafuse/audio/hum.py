@@ -6,6 +6,7 @@ import numpy as np
 
 from diafuse.audio.channels import gain
 from diafuse.audio.track import POWER_FRAME, TILE, Track, comb_gain
+from diafuse.fourier import rfft
 from diafuse.units import RATE, Floats
 
 EXCERPTS = 12  # of a second each
@@ -79,7 +80,7 @@ def _lines(track: Track, audio: Floats) -> dict[int, float]:
     if len(audio) < 3:
         return {}
     window = np.hanning(RATE).astype(np.float32)
-    spectra = np.abs(np.fft.rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
+    spectra = np.abs(rfft(audio * window)[:, : HIGHEST_HZ + 20]) * (gain(track) / window.sum())
     power = 2 * np.median(spectra, axis=0) ** 2  # a bin for each Hz
     hz = np.unique(np.concatenate([np.arange(mains, HIGHEST_HZ, mains) for mains in MAINS_HZ]))
     peak = power[hz[:, None] + np.arange(-1, 2)].max(axis=1)
@@ -98,7 +99,7 @@ def _notched(track: Track, dc: float, hz: Sequence[int], threads: int) -> Track:
     def render(index: int) -> Floats:
         start, stop = index * TILE - MARGIN, (index + 1) * TILE + MARGIN
         audio = read_centred(track, start, stop, dc, 1.0, np.empty(stop - start, np.float32))
-        tile = np.fft.irfft(np.fft.rfft(audio) * response)[MARGIN:-MARGIN]
+        tile = np.fft.irfft(rfft(audio) * response)[MARGIN:-MARGIN]
         silent = np.flatnonzero(
             track.power[index * TILE // POWER_FRAME : (index + 1) * TILE // POWER_FRAME] == 0
         )

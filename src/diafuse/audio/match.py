@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from diafuse.audio.track import POWER_FRAME, Track
+from diafuse.fourier import rfft
 from diafuse.parallel import parallel_map
 from diafuse.units import RATE, Floats, Ints
 
@@ -85,7 +86,7 @@ def correlate(track: Track, other: Track, at: int, lag: int, window: int = WINDO
     theirs = np.diff(other.read(at + lag - window - 1, at + lag + window)) * _taper(size)
     band = slice(*(hz * size // RATE for hz in BAND_HZ))
     spectrum = np.zeros(window + 1, np.complex64)
-    cross = np.fft.rfft(theirs)[band] * np.fft.rfft(ours, size)[band].conj()
+    cross = rfft(theirs)[band] * rfft(ours, size)[band].conj()
     spectrum[band] = cross / (np.abs(cross) + 1e-30)
     correlation = np.abs(np.fft.irfft(spectrum))
     return correlation[: window + 1] / (np.sqrt(np.mean(correlation**2)) + 1e-30)
@@ -104,10 +105,10 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
     """A sample and its lag for each of some chunks. A paused recorder gives them different lags."""
     onsets = _onsets(ours)
     size = 1 << (len(ours) + len(theirs)).bit_length()
-    spectrum = np.fft.rfft(_onsets(theirs), size)
+    spectrum = rfft(_onsets(theirs), size)
 
     def likeliest(first: int, last: int) -> Iterator[int]:
-        scores = np.fft.irfft(spectrum * np.fft.rfft(onsets[first:last], size).conj())
+        scores = np.fft.irfft(spectrum * rfft(onsets[first:last], size).conj())
         for _ in range(2):
             peak = int(scores.argmax())
             yield ((peak if peak < len(theirs) else peak - size) - first) * POWER_FRAME

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.track import TILE, Track
+from diafuse.fourier import rfft
 from diafuse.units import Complexes, Floats
 
 BLOCK = 512  # samples delayed by one fraction; 100 ppm of drift errs by 0.02 of a sample at its ends
@@ -61,7 +62,7 @@ def interpolate(track: Track, position: float, rate: float, count: int) -> Float
     exact = position + starts + (rate - 1) * (starts + hop / 2)
     whole, fraction = np.divmod(np.rint(exact * FRACTIONS).astype(np.int64), FRACTIONS)
     audio = track.read(int(whole[0]) - REACH, int(whole[-1]) - REACH + BLOCK)
-    spectra = np.fft.rfft(sliding_window_view(audio, BLOCK)[whole - whole[0]])
+    spectra = rfft(sliding_window_view(audio, BLOCK)[whole - whole[0]])
     return np.fft.irfft(spectra * _advances()[fraction])[:, REACH:-REACH].ravel()[:count]
 
 
@@ -70,4 +71,4 @@ def _advances() -> Complexes:
     """Frequency responses that advance a signal by each fraction of a sample: (FRACTIONS, bins)."""
     lag = np.fft.fftfreq(BLOCK, 1 / BLOCK) + np.arange(FRACTIONS)[:, None] / FRACTIONS
     window = np.cos(np.pi / 2 * np.minimum(np.abs(lag) / REACH, 1)) ** 2
-    return np.fft.rfft(np.sinc(lag) * window).astype(np.complex64)
+    return rfft(np.sinc(lag) * window).astype(np.complex64)

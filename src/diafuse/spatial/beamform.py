@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from diafuse.audio.recording import Recording
 from diafuse.files import AnyPath, atomic_write
+from diafuse.fourier import rfft
 from diafuse.options import Progress, no_progress
 from diafuse.spatial.delays import MAX_LAG
 from diafuse.spatial.steering import BLOCK, SCROLL, WINDOW, Steering
@@ -40,7 +40,7 @@ def beamform(recording: Recording, steering: Steering, progress: Progress = no_p
         audio = recording.read(first * SCROLL - MARGIN, (first + len(rows) + 1) * SCROLL + MARGIN)
         spectra = align(audio * steering.gains[:, None], steering.delays[rows])
         used, weights = adapt(weights, shares(spectra), steering.noisy[rows])
-        summed = fft.irfft(np.matmul(used[:, None, :], spectra.view(np.float32))[:, 0].view(np.complex64))
+        summed = np.fft.irfft(np.matmul(used[:, None, :], spectra.view(np.float32))[:, 0].view(np.complex64))
         block = summed[:, :SCROLL] + np.vstack([tail, summed[:-1, SCROLL:WINDOW]])
         tail = summed[-1, SCROLL:WINDOW]
         yield block.ravel()[max(-first, 0) * SCROLL : recording.samples - first * SCROLL]
@@ -57,7 +57,7 @@ def align(audio: Floats, delays: Floats) -> Complexes:
     starts = MARGIN + SCROLL * np.arange(len(delays))[:, None] + whole
     windows = sliding_window_view(audio, WINDOW, axis=1)[np.arange(len(audio)), starts]
     windows *= _triangle()
-    spectra = fft.rfft(windows, FFT_SIZE)
+    spectra = rfft(windows, FFT_SIZE)
     spectra *= _advances()[fraction]
     return spectra
 

@@ -1,8 +1,8 @@
 """Time delays between microphones by GCC-PHAT (Knapp and Carter 1976), to a fraction of a sample."""
 
 import numpy as np
-from scipy import fft
 
+from diafuse.fourier import fast_size, rfft
 from diafuse.units import Complexes, Floats, Ints
 
 MAX_LAG = 480  # samples: 30 ms, or 10 m of air
@@ -24,8 +24,8 @@ def gcc_phat(audio: Floats, reference: int, max_lag: int = MAX_LAG, count: int =
 def phases(audio: Floats, max_lag: int = MAX_LAG) -> Complexes:
     """The phase transform, X / |X| of the Hamming-windowed audio: (..., samples) -> (..., bins)."""
     samples = audio.shape[-1]
-    size = 2 * fft.next_fast_len(max(samples, 2 * max_lag + 2) // 2 + 1, real=True)
-    spectra = fft.rfft(audio * np.hamming(samples).astype(np.float32), size)
+    size = 2 * fast_size(max(samples, 2 * max_lag + 2) // 2 + 1)
+    spectra = rfft(audio * np.hamming(samples).astype(np.float32), size)
     spectra *= 1 / (np.abs(spectra) + np.finfo(np.float32).tiny)
     return spectra
 
@@ -36,7 +36,7 @@ def correlate(cross: Complexes, max_lag: int = MAX_LAG, oversampling: int = OVER
     There are `oversampling` lags for each sample, and one more at each end.
     """
     reach = oversampling * max_lag + 1
-    circular = fft.irfft(cross, oversampling * 2 * (cross.shape[-1] - 1))
+    circular = np.fft.irfft(cross, oversampling * 2 * (cross.shape[-1] - 1))
     return oversampling * np.concatenate([circular[..., -reach:], circular[..., : reach + 1]], axis=-1)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import fft
 
 from diafuse.audio.protocol import Audio
 from diafuse.features import HOP
+from diafuse.fourier import fast_size, rfft
 from diafuse.units import RATE, Floats
 
 SEGMENT = 2**15  # samples (2 s) in each excerpt that the echo's path is learnt from
@@ -71,8 +71,8 @@ class WithoutEcho:
         """The room less the linear echo; then, every HOP, its energy and that of the feed's dying tail."""
         lead = TAPS + TAIL_STEPS * HOP
         feed = self.feed.read(first - lead, last)[0]
-        size = fft.next_fast_len(len(feed), real=True)
-        echo = fft.irfft(fft.rfft(feed, size) * fft.rfft(self.paths, size), size)[:, lead : len(feed)]
+        size = fast_size(len(feed))
+        echo = np.fft.irfft(rfft(feed, size) * rfft(self.paths, size), size)[:, lead : len(feed)]
         residual = self.room.read(first, last) - echo
         played = _energy(feed[None, TAPS - self.delay : len(feed) - self.delay])
         tail = np.convolve(played, TAIL_DECAY ** np.arange(TAIL_STEPS + 1), "valid")
@@ -84,8 +84,8 @@ def without_echo(room: Audio, feed: Audio) -> Audio:
     count = min(SEGMENTS, 2 * room.samples // SEGMENT + 1)
     starts = np.linspace(0, max(room.samples - SEGMENT, 0), count).astype(int).tolist()
     taper = np.hanning(SEGMENT).astype(np.float32)
-    played = fft.rfft(np.stack([feed.read(s, s + SEGMENT)[:1] for s in starts]) * taper)
-    heard = fft.rfft(np.stack([room.read(s, s + SEGMENT) for s in starts]) * taper)
+    played = rfft(np.stack([feed.read(s, s + SEGMENT)[:1] for s in starts]) * taper)
+    heard = rfft(np.stack([room.read(s, s + SEGMENT) for s in starts]) * taper)
 
     # Least squares at each frequency, weighted by the inverse of what the last pass left unexplained.
     cross, power, residual = heard * played.conj(), np.square(np.abs(played)), heard
@@ -93,11 +93,11 @@ def without_echo(room: Audio, feed: Audio) -> Audio:
         unexplained = _smooth(np.square(np.abs(residual)))
         weights = 1 / (unexplained + 1e-4 * unexplained.mean(axis=0) + 1e-12)
         excited = (weights * power).sum(axis=0)
-        paths = fft.irfft((weights * cross).sum(axis=0) / (excited + count / 10))[:, :TAPS]
+        paths = np.fft.irfft((weights * cross).sum(axis=0) / (excited + count / 10))[:, :TAPS]
         strength = np.abs(paths).max(axis=0)
         if strength.max() <= LEAST_PEAK * np.sqrt(np.square(strength).mean()):
             return room
-        residual = heard - played * fft.rfft(paths, SEGMENT)
+        residual = heard - played * rfft(paths, SEGMENT)
 
     linear = WithoutEcho(room, feed, paths, int(strength.argmax()), 0.0, np.empty(0))
     excerpts = [linear.cancel(s, s + 5 * NOISE_STEPS * HOP) for s in starts[:: count // 40 + 1]]

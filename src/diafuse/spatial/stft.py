@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
+from diafuse.fourier import rfft
 from diafuse.units import FRAME, RATE, Complexes, Floats
 
 WINDOW = 2 * FRAME  # samples (67.5 ms): long enough to hold the early reflections that mark a place
@@ -36,7 +36,7 @@ def stft(audio: Floats) -> Complexes:
             chunk = np.pad(chunk, ((0, 0), (max(-start, 0), missing - max(-start, 0))))
         windows = sliding_window_view(chunk, WINDOW, axis=1)[:, ::FRAME].reshape(channels, count, folds, size)
         folded = np.einsum("ctfn,fn->ctn", windows, _TAPER.reshape(folds, size))
-        spectrum[..., first : first + count] = fft.rfft(folded)[..., low:high].transpose(2, 0, 1)
+        spectrum[..., first : first + count] = rfft(folded)[..., low:high].transpose(2, 0, 1)
     return spectrum
 
 

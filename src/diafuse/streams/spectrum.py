@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from diafuse.features import CEPSTRAL_BANDS, HOP, WINDOW, cepstra, fbank
+from diafuse.fourier import rfft
 from diafuse.streams.base import Block
 from diafuse.units import RATE, Bools, Floats, Ints
 
@@ -77,12 +77,10 @@ def _timbre(signal: Floats, rows: Ints, real: Bools) -> tuple[Floats, ...]:
 def _pitch(signal: Floats, rows: Ints, real: Bools) -> tuple[Floats, Floats]:
     """By the autocorrelation of a partly flattened spectrum; clear, loud frames count most."""
     low = signal.reshape(-1, DECIMATION) @ np.ones(DECIMATION, np.float32)
-    magnitude = np.abs(
-        fft.rfft(sliding_window_view(low, PITCH_WINDOW)[::PITCH_HOP] * _PITCH_TAPER, PITCH_FFT)
-    )
+    magnitude = np.abs(rfft(sliding_window_view(low, PITCH_WINDOW)[::PITCH_HOP] * _PITCH_TAPER, PITCH_FFT))
     magnitude[:, :4] = 0  # rumble
     flattened = np.square(magnitude / (magnitude @ _ENVELOPE + 1e-9) ** 0.7)
-    correlation = fft.irfft(flattened * _ROLL_OFF, 2 * PITCH_FFT)
+    correlation = np.fft.irfft(flattened * _ROLL_OFF, 2 * PITCH_FFT)
     power, peaks = correlation[:, 0] + 1e-9, correlation[:, LAGS]
     pitch = np.log(LAG_RATE / LAGS[peaks.argmax(axis=1)])[rows]
     weights = ((peaks.max(axis=1) / power).clip(0) ** 3 * np.sqrt(power) + 1e-9)[rows] * real

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from diafuse.audio.protocol import Audio
 from diafuse.audio.solo import alone
+from diafuse.fourier import rfft
 from diafuse.spatial.directions import directions, posteriors, precisions, scatter
 from diafuse.spatial.stft import SILENCE
 from diafuse.units import Bools, Complexes, Floats, Ints
@@ -48,7 +48,7 @@ def spectrum_of(audio: Audio, frames: Ints) -> Complexes:
     samples = audio.read(int(frames[0] - 1) * HOP, int(frames[-1] + 1) * HOP)
     windows = sliding_window_view(samples, 2 * HOP, axis=1)[:, (frames - frames[0]) * HOP]
     windows *= _TAPER
-    return np.ascontiguousarray(fft.rfft(windows).transpose(2, 0, 1))
+    return np.ascontiguousarray(rfft(windows).transpose(2, 0, 1))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Beam:
     def sound(self, spectrum: Complexes) -> Floats:
         """(bins, channels, the beam's frames) -> the block's samples, after one HOP of the block before."""
         bins = (self.weights.conj()[:, None] @ spectrum)[:, 0] * self.gains
-        windows = fft.irfft(bins.T) * _TAPER
+        windows = np.fft.irfft(bins.T) * _TAPER
         sound = np.zeros((BLOCK + 1, HOP), np.float32)
         sound[self.frames % BLOCK] = windows[:, :HOP]
         sound[self.frames % BLOCK + 1] += windows[:, HOP:]

@@ -11,9 +11,7 @@ from diafuse.frames import runs
 from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
 from diafuse.methods.fused.networks import load_weights
 from diafuse.methods.fused.redecide import decide, forward, tidy
-from diafuse.models.hub import segmenter_path
-from diafuse.models.runtime import load_session
-from diafuse.models.segmenter import WINDOW_FRAMES, load_segmenter, segment
+from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.streams.spectrum import Spectrum
 
 
@@ -102,12 +100,6 @@ def test_real_meetings(shared, voice_model, name, most):
     folder = shared / "data" / "real" / name
     result = diafuse.diarize(folder / "recorder1.flac", voice_model=voice_model)
     assert diafuse.score(folder / "reference.rttm", result).der < most
-
-
-def test_eight_bits_change_few_of_the_segmenters_decisions():
-    windows = meeting()[0, : 4 * 160_000].reshape(4, -1)
-    exact, quick = (segment(load(segmenter_path()), windows) for load in (load_session, load_segmenter))
-    assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < 0.01
 
 
 @pytest.mark.parametrize("frames", [0, 100, 294, 295, 5000])

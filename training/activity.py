@@ -81,9 +81,7 @@ def train(sections: Sequence[Example]) -> Weights:
         picks = rng.choice(len(pool), max(BATCH_ROWS // speakers, 4), p=frames[chosen] / totals[chosen])
         crops = [_crop(pool[pick], rng) for pick in picks]
         values, alike, truth = (torch.tensor(np.stack(part)).float() for part in zip(*crops, strict=True))
-        with torch.autocast("cpu", torch.bfloat16):
-            odds = network(values, alike)
-        loss = speakers * nn.functional.binary_cross_entropy_with_logits(odds.float(), truth)
+        loss = speakers * nn.functional.binary_cross_entropy_with_logits(network(values, alike), truth)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)

@@ -1,4 +1,4 @@
-"""The simulated meetings that the two small networks learn from."""
+"""The simulated meetings that the small networks learn from."""
 
 import pickle
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from diafuse.simulate import HARDSHIPS, simulate
 from diafuse.spatial.lines import find_lines
 from diafuse.units import FRAME, Floats, to_samples
 
+MEETINGS, CALM_MEETINGS = 608, 304  # the rest have crosstalk
 FIRST_SEED = 1000  # well clear of the seeds that benchmarks use
 # Set-ups where place is weak or changes come twice, as there is more to learn from them.
 SETUPS = (
@@ -76,7 +77,9 @@ def _render(speech: Path, folder: Path, index: int) -> None:
     rng = np.random.default_rng(seed)
     minutes = float(rng.choice(MINUTES))
     speakers = int(min(rng.choice(ODD_COUNTS), 2 + 2 * minutes)) if rng.random() < ODD_COUNT_CHANCE else None
-    hardships = [name for name in HARDSHIPS if rng.random() < HARDSHIP_CHANCE]
+    hardships = [name for name in HARDSHIPS if name != "crosstalk" and rng.random() < HARDSHIP_CHANCE]
+    if index >= CALM_MEETINGS:
+        hardships.append("crosstalk")
     meeting = simulate(speech, setup, seed=seed, minutes=minutes, speakers=speakers, hardships=hardships)
     audio = meeting.recorders[0]
     if len(audio) > 2 and setup != "remote" and rng.random() < DEAD_CHANCE:

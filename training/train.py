@@ -1,9 +1,9 @@
-"""Make the default method's two small networks from simulated meetings, and write them into the package.
+"""Make the default method's three small networks from simulated meetings, and write them into the package.
 
     pip install -e . torch
     python training/train.py SPEECH WORK --voice-model FILE
 
-SPEECH is a folder that `diafuse simulate` takes. WORK keeps the meetings (about 5 GB) for the next run.
+SPEECH is a folder that `diafuse simulate` takes. WORK keeps the meetings (about 10 GB) for the next run.
 """
 
 import argparse
@@ -15,12 +15,13 @@ import activity
 import corpus
 import linking
 import numpy as np
+import standing
 import torch
 from threadpoolctl import threadpool_limits
 
 from diafuse.methods.fused import networks
 
-MEETINGS = 304
+NETWORKS = ("linking", "standing", "activity")  # each learns from what those before it do
 
 
 def main() -> None:
@@ -28,20 +29,22 @@ def main() -> None:
     parser.add_argument("speech", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--voice-model", type=Path, required=True)
-    parser.add_argument("--only", choices=("linking", "activity"))
+    parser.add_argument("--only", choices=NETWORKS, nargs="+", default=NETWORKS)
     args = parser.parse_args()
     threadpool_limits(1)
     torch.set_num_threads(1)
 
     with ProcessPoolExecutor() as pool:
         meetings = pool.map(
-            partial(corpus.lessons, args.speech, args.work, args.voice_model), range(MEETINGS)
+            partial(corpus.lessons, args.speech, args.work, args.voice_model), range(corpus.MEETINGS)
         )
         lessons = [lesson for meeting in meetings for lesson in meeting]
     folder = Path(networks.__file__).parent
-    if args.only != "activity":
+    if "linking" in args.only:
         np.savez(folder / "linking.npz", **linking.train(lessons))
-    if args.only != "linking":
+    if "standing" in args.only:
+        np.savez(folder / "standing.npz", **standing.train(lessons, networks.load_weights("linking")))
+    if "activity" in args.only:
         np.savez(folder / "activity.npz", **activity.train(list(activity.examples(lessons))))
 
 

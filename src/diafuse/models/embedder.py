@@ -19,7 +19,7 @@ class Embedder:
     """A loaded voice model. Embeddings compare only with those that bear the same `fingerprint`."""
 
     def __init__(self, path: Path) -> None:
-        self._session = load_session(path)
+        self._session = load_session(path, "voice_model")
         inputs = self._session.get_inputs()
         if len(inputs) != 1 or inputs[0].shape[2:] != [BANDS]:
             raise ModelError(f"{path}: not a voice model; its input must be (batch, frames, {BANDS})")
@@ -27,13 +27,21 @@ class Embedder:
         self.fingerprint = digest(path)[:16]
 
     def embed(self, signal: Floats) -> Floats:
-        """The voice in some speech: (samples,) -> (dimensions,), of unit length."""
+        """The voice in up to two seconds of speech: (samples,) -> (dimensions,), of unit length."""
         features = fbank(np.resize(signal, max(len(signal), SHORTEST)), BANDS)
         features -= features.mean(axis=0)
         embedding = self._session.run(None, {self._input: features[None]})[0].ravel()
-        # Some exports of CAM++ end in a ReLU and some do not; our thresholds were set on one that does.
-        embedding = np.maximum(embedding, 0)
         return embedding / (np.linalg.norm(embedding) + 1e-9)
+
+
+def portrait(embeddings: Floats, weights: Floats) -> Floats:
+    """One person's voice as results store it: (excerpts, dimensions) -> (dimensions,), of unit length.
+
+    The format holds the weighted mean of the embeddings' positive parts.
+    """
+    positive = embeddings.clip(0)
+    total = weights / (np.linalg.norm(positive, axis=1) + 1e-9) @ positive
+    return total / np.linalg.norm(total)
 
 
 @cache

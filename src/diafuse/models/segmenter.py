@@ -1,14 +1,11 @@
 """pyannote's segmentation 3.0: who of up to three local speakers talks when, in ten seconds of audio."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from onnxruntime import InferenceSession
 
-from diafuse.errors import DiafuseError, ModelError
-from diafuse.files import atomic_write
 from diafuse.models.runtime import load_session
 from diafuse.units import FRAME, Floats
 
@@ -30,16 +27,8 @@ def window_span(first_frame: int) -> tuple[int, int]:
 
 @cache
 def load_segmenter(path: Path) -> InferenceSession:
-    """The segmenter in eight bits. Converting takes half a second, so the result is kept beside `path`."""
-    converted = path.with_suffix(".int8.onnx")
-    with suppress(ModelError):
-        return load_session(converted)
-    from diafuse.models.quantise import quantise_lstms
-
-    content = quantise_lstms(path)
-    with suppress(DiafuseError), atomic_write(converted) as draft:  # the folder may be read-only
-        draft.write_bytes(content)
-    return load_session(path, content)
+    """The segmenter in a file, loaded once a process."""
+    return load_session(path, "segmenter")
 
 
 def segment(session: InferenceSession, windows: Floats) -> Floats:

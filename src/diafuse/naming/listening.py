@@ -8,7 +8,7 @@ from diafuse.audio import solo
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.errors import InputError
 from diafuse.frames import runs
-from diafuse.models.embedder import Embedder
+from diafuse.models.embedder import Embedder, portrait
 from diafuse.parallel import parallel_map
 from diafuse.result import Result
 from diafuse.streams.scene import Scene, survey
@@ -63,6 +63,5 @@ def _sounding(scene: Scene) -> Bools:
 
 
 def _portrait(scene: Scene, spans: Ints, embedder: Embedder) -> Floats:
-    """The mean of the spans' embeddings by duration, at unit length."""
-    total = sum((b - a) * embedder.embed(scene.block(a, b).mono) for a, b in spans.tolist())
-    return total / np.linalg.norm(total)
+    embeddings = np.stack([embedder.embed(scene.block(a, b).mono) for a, b in spans.tolist()])
+    return portrait(embeddings, np.diff(spans)[:, 0])

@@ -5,28 +5,26 @@ says, how alike its own pieces are, whether the two take turns, and what the seg
 make of them. The network sees only such summaries, never audio, so it knows no voices and no rooms.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from diafuse.fusion.calibration import cosines
 from diafuse.methods.fused.evidence import Evidence
-from diafuse.methods.fused.networks import Weights, dense, relu
+from diafuse.methods.fused.networks import Weights, judge
 from diafuse.units import Floats, Ints
 
+SURE = 2.0  # log-odds at which merging one second of speech needs no more evidence
 NEAR_FRAMES = 900  # 30 s; pieces this close were spoken from the same seats
 PRIOR = 0.3  # square seconds of pairs that a prior guess counts for in a mean
-USUAL_VOICE = 0.35  # about the cosine between two pieces in one room, whoever speaks
+OTHER_VOICE, OWN_VOICE = 0.1, 0.4  # about the cosine between two pieces of two people, and of one
 PLENTY = 90.0  # seconds of speech, past which more says nothing new
 
 # The tallies. For two groups, each is a sum over their pairs of pieces, weighted by the two lengths.
-PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFERENT = range(9)
+PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFERENT, JOINED = range(10)
 # The sizes: sums over a group's pieces.
 SECONDS, COUNT, CLEAR_SECONDS, VOICE_SECONDS, VOICE_COUNT = range(5)
 WITHIN = np.array([[0], [1], [1]], np.float32)  # marks the two within-group rows among a tally's three
-
-Bar = Callable[[Floats], Floats | float]  # the log-odds that a merge needs, by the shorter group's seconds
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,9 @@ def find_neighbours(evidence: Evidence) -> Neighbours:
 
 
 class Groups:
-    """Clusters for `agglomerate`, scored by the network's log-odds less a `bar`.
+    """Clusters for `agglomerate`, scored by how far the network's log-odds pass those of a sure merge.
+
+    That bar rises with what is at stake, so that every sure merge risks the same seconds of error.
 
     `labels` gives each piece's group, or -1 to leave it out. `voices` has a row for each piece: its
     embedding, or zeros.
@@ -58,15 +58,13 @@ class Groups:
         labels: Ints,
         voices: Floats,
         network: Weights,
-        bar: Bar = lambda seconds: 0.0,
     ) -> None:
-        self._evidence, self._bar, self._network = evidence, bar, network
+        self._evidence, self._network = evidence, network
         self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
         self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
         self._squares = np.square(self._traits) @ evidence.trait_parts
         self.alive = np.ones(len(self.sizes), bool)
-        self._context, totals = _context(evidence), self._tallies.sum(axis=(0, 1))
-        self._usual_voice = float((totals[VOICE] + PRIOR * USUAL_VOICE) / (totals[VOICE_PAIRS] + PRIOR))
+        self._context, self._totals = _context(evidence), self._tallies.sum(axis=1)
         self.odds, self._scores = np.full((2, len(self.sizes), len(self.sizes)), -np.inf, np.float32)
         pairs = np.transpose(np.triu_indices(len(self.sizes), 1))
         for chunk in np.array_split(pairs, len(pairs) // 2000 + 1):
@@ -81,6 +79,7 @@ class Groups:
     def merge(self, keep: int, drop: int) -> None:
         self._tallies[keep] += self._tallies[drop]
         self._tallies[:, keep] += self._tallies[:, drop]
+        self._totals[keep] += self._totals[drop]
         share = self.sizes[drop, SECONDS] / self.sizes[[keep, drop], SECONDS].sum()
         self._traits[keep] += share * (self._traits[drop] - self._traits[keep])
         self._squares[keep] = np.square(self._traits[keep]) @ self._evidence.trait_parts
@@ -101,22 +100,23 @@ class Groups:
         # (tallies, 3, pairs): across the two, within the longer, within the shorter
         tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
         sizes = np.moveaxis(self.sizes[[a, b]], -1, 0)  # (sizes, 2, pairs)
+        rest = np.moveaxis(self._totals[[a, b]], -1, 0) - tallies[:, :1] - tallies[:, 1:]  # with all others
         across = (self._traits[a] * self._traits[b]) @ self._evidence.trait_parts
         rows = [
             *_amounts(sizes),
             *_geometry(across.T, self._squares[a].T, self._squares[b].T),
             *_scores(tallies, self._evidence),
             *_company(tallies),
-            *_voices(tallies, sizes, self._usual_voice),
+            *_voices(tallies, sizes, rest),
             np.broadcast_to(self._context[:, None], (len(self._context), len(a))),
         ]
         return np.concatenate(rows, dtype=np.float32).T
 
     def _judge(self, a: Ints, b: Ints) -> None:
-        hidden = relu(dense(self._network, "input", self.features(a, b)))
-        odds = dense(self._network, "output", relu(dense(self._network, "hidden", hidden)))[:, 0]
+        odds = judge(self._network, self.features(a, b))
         self.odds[a, b] = self.odds[b, a] = odds
-        self._scores[a, b] = self._scores[b, a] = odds - self._bar(self.sizes[[a, b], SECONDS].min(axis=0))
+        at_stake = self.sizes[[a, b], SECONDS].min(axis=0).clip(1, 100)
+        self._scores[a, b] = self._scores[b, a] = odds - SURE - np.log(at_stake)
 
 
 def _amounts(sizes: Floats) -> list[Floats]:
@@ -153,16 +153,20 @@ def _company(tallies: Floats) -> list[Floats]:
         (near[:1] - near[1:]).clip(-4, 4) / 2,
         np.minimum(np.log1p(links), 5) / 2,
         (tallies[SAME] - tallies[DIFFERENT]) / (links + 1),
+        np.minimum(np.log1p(tallies[JOINED]), 4) / 2,
     ]
 
 
-def _voices(tallies: Floats, sizes: Floats, usual: float) -> list[Floats]:
+def _voices(tallies: Floats, sizes: Floats, rest: Floats) -> list[Floats]:
     """What the voice model says; all zeros unless it has heard both groups."""
-    voice = _mean(tallies[VOICE], tallies[VOICE_PAIRS], usual + 0.2 * WITHIN)
+    voice = _mean(tallies[VOICE], tallies[VOICE_PAIRS], OTHER_VOICE + (OWN_VOICE - OTHER_VOICE) * WITHIN)
+    others = _mean(rest[VOICE], rest[VOICE_PAIRS].clip(0), np.full_like(rest[VOICE], OTHER_VOICE))
     heard = (tallies[VOICE_PAIRS, :1] > 0).astype(np.float32)
     rows = [
-        np.array([[1], [5 * (usual - USUAL_VOICE)]]),
-        5 * (voice - USUAL_VOICE),
+        np.ones((1, 1)),
+        5 * voice - 1.5,
+        5 * others - 0.75,
+        np.log1p(rest[VOICE_PAIRS, :1].clip(0, 400)) / 4,
         5 * (voice[1:].sum(axis=0) - 2 * voice[:1]),
         3 * (_likeness(voice) - 0.7),
         np.log1p(np.minimum(sizes[VOICE_SECONDS], 15)),
@@ -183,13 +187,13 @@ def _likeness(means: Floats) -> Floats:
 def _tally(
     evidence: Evidence, neighbours: Neighbours, labels: Ints, voices: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Tallies (groups, groups, 9), sizes (groups, 5) and mean traits. No piece pairs with itself."""
+    """Tallies (groups, groups, 10), sizes (groups, 5) and mean traits. No piece pairs with itself."""
     pieces, count = evidence.pieces, labels.max() + 1
     seconds = pieces.seconds
     heard = (np.count_nonzero(voices, axis=1) > 0).astype(np.float32)
     ones = np.ones_like(seconds)
     members = [np.flatnonzero(labels == group) for group in range(count)]
-    tallies = np.zeros((count, count, 9), np.float32)
+    tallies = np.zeros((count, count, 10), np.float32)
 
     for tally, vectors in enumerate(
         [ones[:, None], evidence.fused, evidence.spectrum, heard[:, None], voices]
@@ -203,6 +207,7 @@ def _tally(
         (NEAR_FUSED, neighbours.pairs, neighbours.scores),
         (SAME, pieces.same, 1),
         (DIFFERENT, pieces.different, 1),
+        (JOINED, pieces.joined, 1),
     ):
         a, b = labels[pairs.T]
         kept = (a >= 0) & (b >= 0)

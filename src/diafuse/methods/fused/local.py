@@ -81,6 +81,12 @@ class Pieces:
     def seconds(self) -> Floats:
         return (self.lengths * FRAME / RATE).astype(np.float32)
 
+    @cached_property
+    def joined(self) -> Ints:
+        """The pairs in `same` that were cut from one unbroken stretch of speech."""
+        stretch = np.cumsum(np.r_[False, self.spans[1:, 0] > self.spans[:-1, 1]])
+        return np.unique(self.same[stretch[self.same[:, 0]] == stretch[self.same[:, 1]]], axis=0)
+
 
 def cut_pieces(segmentation: Segmentation) -> Pieces:
     """Cut solo speech into pieces, and pair those that share a window."""

@@ -1,4 +1,4 @@
-"""The weights of the method's two small networks, which `training/` makes from simulated meetings."""
+"""The weights of the method's three small networks, which `training/` makes from simulated meetings."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -21,6 +21,12 @@ def load_weights(name: str) -> Weights:
 def dense(weights: Weights, layer: str, inputs: Floats) -> Floats:
     """An affine layer: (..., inputs) -> (..., outputs)."""
     return inputs @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
+
+
+def judge(weights: Weights, inputs: Floats) -> Floats:
+    """A network of two hidden layers: (cases, inputs) -> log-odds (cases,)."""
+    hidden = relu(dense(weights, "hidden", relu(dense(weights, "input", inputs))))
+    return dense(weights, "output", hidden)[:, 0]
 
 
 def relu(values: Floats) -> Floats:

@@ -5,17 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from diafuse.methods.fused.evidence import Evidence
+from diafuse.models.embedder import portrait
 from diafuse.units import Floats, Ints
 
 PORTRAIT = 3  # pieces, at least, behind a speaker's embedding
 
 
 class Listener:
-    """The embeddings of the pieces that the voice model has heard so far."""
+    """The embeddings of the pieces that the voice model has heard so far: all, if `voice` is a stream."""
 
     def __init__(self, evidence: Evidence, embed: Callable[[Ints], Floats] | None) -> None:
         self._evidence, self._embed = evidence, embed
         self.vectors: Floats = np.zeros((len(evidence.fused), 1), np.float32)  # zeros where not heard
+        if embed and "voice" in evidence.weights:
+            self.vectors = embed(np.arange(len(evidence.fused)))
 
     @property
     def available(self) -> bool:
@@ -39,8 +42,8 @@ class Listener:
             return []
         speakers = np.unique(labels)
         self.hear(labels, speakers, PORTRAIT)
-        sums = ((speakers[:, None] == labels) * self._evidence.pieces.seconds) @ self.vectors
-        return list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+        seconds = self._evidence.pieces.seconds
+        return [portrait(self.vectors[labels == each], seconds[labels == each]) for each in speakers]
 
     def _choose(self, members: Ints, quota: int) -> list[int]:
         """Long, typical pieces, spread over the group's time."""

@@ -1,0 +1,46 @@
+"""Is a group a speaker of its own? A small network judges, and the groups that are not are dissolved.
+
+No bar on a pair's odds settles this. A few seconds in which two people talk at once are a little like both
+and not much like either, while a few seconds from a third person are like nobody.
+"""
+
+import numpy as np
+
+from diafuse.methods.fused.linking import SECONDS, Groups
+from diafuse.methods.fused.networks import Weights, judge
+from diafuse.units import Floats, Ints
+
+
+def prune(groups: Groups, network: Weights, count: int | None = None) -> Groups:
+    """Give the weakest group to the one most like it, until all stand, or until `count` are left."""
+    while len(groups) > (count or 1):
+        rows, inputs = features(groups)
+        odds = judge(network, inputs)
+        if count is None and odds.min() > 0:
+            break
+        weakest = rows[odds.argmin()]
+        groups.merge(int(groups.odds[weakest].argmax()), weakest)
+    return groups
+
+
+def features(groups: Groups) -> tuple[Ints, Floats]:
+    """Every group but the largest, and the network's view of each: (groups,) and (groups, inputs).
+
+    It sees a group's odds with the two likeliest larger groups and the likeliest smaller one, its share and
+    rank, and all that the linking network sees of it and the likeliest larger group.
+    """
+    order = np.flatnonzero(groups.alive)
+    order = order[np.argsort(-groups.sizes[order, SECONDS], kind="stable")]
+    seconds, odds = groups.sizes[order, SECONDS], groups.odds[np.ix_(order, order)]
+    larger = np.tri(len(order), k=-1, dtype=bool)
+    upwards, downwards = np.where(larger, odds, -np.inf), np.where(larger, -np.inf, odds)
+    rivals = np.column_stack([np.sort(upwards)[:, -2:], downwards.max(axis=1)])
+    own = np.column_stack(
+        [  # the constants only bring each near the range from -1 to 1
+            rivals.clip(-10, 6) / 3 + 1,
+            np.log(seconds / seconds.sum()).clip(-5.5) / 2 + 1.5,
+            np.log1p(np.arange(len(order)).clip(max=11)) - 1,
+        ]
+    )
+    pairs = groups.features(order[upwards[1:].argmax(axis=1)], order[1:])
+    return order[1:], np.hstack([own[1:], pairs], dtype=np.float32)

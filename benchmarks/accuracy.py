@@ -27,6 +27,7 @@ from diafuse.options import STREAMS
 from diafuse.scoring import Score, score
 from diafuse.simulate import HARDSHIPS, SETUPS, simulate
 from diafuse.simulate.sound_files import write_audio
+from diafuse.streams.spectrum import Spectrum
 
 PACKAGE = Path(diafuse.__file__).parent
 NOT_DIARIZATION = {"batch", "cli", "formats", "report", "scoring", "simulate", "transcript"}
@@ -43,6 +44,16 @@ class Case:
 
     def score(self, outputs):
         return score(self.folder / "reference.rttm", outputs / f"{self.folder.name}.rttm")
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A stream that knows nothing."""
+
+    name: str = "noise"
+
+    def __call__(self, block, spans):
+        return np.random.default_rng(spans.ravel()).normal(size=(len(spans), 16))
 
 
 class Bench:
@@ -119,22 +130,27 @@ def streams_table(bench):
     """By stream, with several microphones"""
     alone = {f"{stream} alone": (stream,) for stream in STREAMS}
     without = {f"all but {stream}": tuple(own for own in STREAMS if own != stream) for stream in STREAMS}
-    return ablation(bench, "streams", {"all five": STREAMS, **alone, **without})
+    setups = several_microphones(bench.args)
+    cases = bench.cases(setups)
+    yield "Streams", "DER", "Confusion", "Right number of speakers"
+    for name, streams in {"default": None, "all five": STREAMS, **alone, **without}.items():
+        run = bench.diafuse(cases, streams=streams) if streams else bench.diafuse(cases)
+        sums = [total(run, setup) for setup in setups]
+        yield name, mean_der(run, setups), mean(own.percent(own.confusion) for own in sums), right_counts(run)
 
 
 def weighting_table(bench):
     """By weighting rule, with several microphones"""
-    return ablation(bench, "weighting", {rule: rule for rule in RULES})
-
-
-def ablation(bench, option, choices):
     setups = several_microphones(bench.args)
     cases = bench.cases(setups)
-    yield option.capitalize(), "DER", "Confusion", "Right number of speakers"
-    for name, options in {"default": {}, **{name: {option: own} for name, own in choices.items()}}.items():
-        run = bench.diafuse(cases, **options)
-        sums = [total(run, setup) for setup in setups]
-        yield name, mean_der(run, setups), mean(own.percent(own.confusion) for own in sums), right_counts(run)
+    extras = {"Default streams": (), "With noise": (Noise(),), "With a copy of mfcc": (Spectrum("copy"),)}
+    yield "Weighting", *extras
+    for rule in ("balanced", *RULES):
+        runs = (
+            bench.diafuse(cases, weighting=rule, streams=("mfcc", "place", *extra))
+            for extra in extras.values()
+        )
+        yield rule, *(mean_der(run, setups) for run in runs)
 
 
 def hardships_table(bench):

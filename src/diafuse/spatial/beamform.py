@@ -33,7 +33,7 @@ def beamform(recording: Recording, steering: Steering, progress: Progress = no_p
     if not frames:
         return
     weights = np.full(recording.channel_count, 1 / recording.channel_count)
-    tail = np.zeros(SCROLL, np.float32)
+    tail: Floats = np.zeros(SCROLL, np.float32)
     for first in range(-1, frames, BLOCK):  # frame -1 fills in under the rising half of frame 0
         progress("beamforming", max(first, 0) / frames)
         rows = np.arange(first, min(first + BLOCK, frames)).clip(0)

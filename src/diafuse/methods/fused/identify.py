@@ -17,6 +17,7 @@ SECTION_PIECES = 300  # compared all with all; about seven minutes
 MOST_GROUPS = 200  # left open at once; past that, doubts are settled before going on
 GROUPING_STOP = 1.1  # the score alone joins only what is more alike than the usual same-speaker pair
 DOUBT = -2.5  # log-odds above which a pair is worth the voice model's time
+UNHEARD = -0.75  # log-odds that keep a group with no voice model, as real voices are then too easily merged
 ROUNDS = ((2, 2), (5, 3), (12, 6))  # pieces embedded of each group, in doubtful pairs that both have so many
 SCRAP_SECONDS = 2.5  # of solo speech; less is a scrap,
 SCRAP_SHARE = 0.06  # unless it is this much of a short recording's
@@ -36,11 +37,11 @@ def identify(evidence: Evidence, voices: Listener, count: int | None = None) -> 
     linker = Linker(evidence, voices, load_weights("linking"))
     groups = linker.candidates()
     if count is None:
-        prune(groups, load_weights("standing"))
+        prune(groups, load_weights("standing"), 0.0 if voices.available else UNHEARD)
     else:
         least = least_speech(evidence.pieces.seconds.sum())
         for labels in _finer(evidence, groups.labels, count):
-            groups = prune(linker.groups(labels), load_weights("standing"), count)
+            groups = prune(linker.groups(labels), load_weights("standing"), np.inf, count)
             if (groups.sizes[groups.alive, SECONDS] >= least).sum() == count:
                 break
     return np.unique(groups.labels, return_inverse=True)[1]

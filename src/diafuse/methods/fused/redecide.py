@@ -36,6 +36,7 @@ class Cues:
     alike: Floats  # (speakers, speakers), 1 for two who share a place
     talk: Floats  # (speakers, frames), the first pass's chances
     least: Floats  # (frames,), how many the second pass must find talking
+    most: Floats  # (frames,), and how many it may
 
 
 def gather_cues(
@@ -60,7 +61,8 @@ def gather_cues(
             alike = np.zeros((len(heard), len(heard)), np.float32)
         speech, overlap = 1 - chances[-2], chances[-1]
         least = SURE_SPEECH * speech**SURE_POWER if spatial else speech + overlap
-        yield Cues(span, np.concatenate([heard, placed], axis=-1), alike, chances[:-3], least)
+        most = np.full_like(overlap, len(heard)) if spatial else 1 + overlap
+        yield Cues(span, np.concatenate([heard, placed], axis=-1), alike, chances[:-3], least, most)
 
 
 def _share(
@@ -82,8 +84,9 @@ def talk_chances(network: Weights, cues: Cues, threads: int | None) -> Floats:
     """The chance that each speaker talks in each frame of a section: (speakers, frames).
 
     The network learnt from simulated rooms, and the segmenter from real ones, where people pause and mumble
-    within a turn. So the network may not silence what the segmenter is sure of, nor, without place, anything
-    that it hears: the shortfall goes to the likeliest speakers.
+    within a turn. So the network may not silence what the segmenter is sure of. Without place it may silence
+    nothing that the segmenter hears, and add no overlap. A shortfall goes to the likeliest speakers, and an
+    excess comes off the least sure.
     """
 
     def work(part: range) -> Floats:
@@ -94,7 +97,9 @@ def talk_chances(network: Weights, cues: Cues, threads: int | None) -> Floats:
     chances = np.hstack(list(parallel_map(work, split(range(len(cues.span)), 2 * BLOCK_FRAMES), threads)))
     room = (chances + cues.talk + 1e-4) * (1 - chances)
     missing = (cues.least - chances.sum(axis=0)).clip(0)
-    return (chances + missing * room / room.sum(axis=0).clip(1e-6)).clip(0, 1)
+    chances = (chances + missing * room / room.sum(axis=0).clip(1e-6)).clip(0, 1)
+    doubt, excess = chances * (1 - chances) + 1e-6, (chances.sum(axis=0) - cues.most).clip(0)
+    return (chances - excess * doubt / doubt.sum(axis=0)).clip(0, 1)
 
 
 def forward(network: Weights, values: Floats, alike: Floats) -> Floats:

@@ -11,12 +11,12 @@ from diafuse.methods.fused.networks import Weights, judge
 from diafuse.units import Floats, Ints
 
 
-def prune(groups: Groups, network: Weights, count: int | None = None) -> Groups:
-    """Give the weakest group to the one most like it, until all stand, or until `count` are left."""
-    while len(groups) > (count or 1):
+def prune(groups: Groups, network: Weights, bar: float = 0.0, count: int = 1) -> Groups:
+    """Give the weakest group to its likeliest match, until all odds pass `bar` or `count` are left."""
+    while len(groups) > count:
         rows, inputs = features(groups)
         odds = judge(network, inputs)
-        if count is None and odds.min() > 0:
+        if odds.min() > bar:
             break
         weakest = rows[odds.argmin()]
         groups.merge(int(groups.odds[weakest].argmax()), weakest)

@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py SPEECH WORK [--voice-model ONNX] [--senko PYTHON] [--rows 8ch 1ch ...]
 
-SPEECH is a folder of speech, as for `diafuse simulate`. Inputs are built once and kept in WORK (4 GB for
+SPEECH is a folder of speech, as for `diafuse simulate`. Inputs are built once and kept in WORK (5 GB for
 all rows). PYTHON is that of an environment with senko; see peers.py. senko gets a mono mix, and its time
 leaves out imports, model loading and one warm-up run. Needs Linux, the `test` extra and an idle machine.
 """
@@ -24,6 +24,7 @@ import soundfile
 import speed_inputs as inputs
 
 import diafuse
+from diafuse.formats import FORMATS
 
 HERE = Path(__file__).resolve().parent
 
@@ -58,6 +59,9 @@ class Row:
 
 
 ONE_CORE = Row.command + " --threads 1"
+CONVERT = "convert {folder}/reference.rttm --transcript {folder}/words.json --no-audio" + "".join(
+    f" -o {{out}}/words{each.extension}" for each in FORMATS.values()
+)
 ROWS = {
     "example": Row("The example meeting", "example"),
     "8ch": Row("8 channels", "array", senko=True),
@@ -68,26 +72,32 @@ ROWS = {
     "8ch-48k": Row("8 channels at 48 kHz", "narrow"),
     "32ch-48k": Row("32 channels at 48 kHz", "wide"),
     "phones": Row("Unsynchronised phones", "phones"),
+    "long-phones": Row("Unsynchronised phones, long", "long_phones"),
     "icsi": Row("`icsi`, 8 channels, one core", "array", ONE_CORE + " --method icsi", one_core=True),
     "mvbic": Row("`mvbic`, 8 channels, one core", "array", ONE_CORE + " --method mvbic", one_core=True),
     "beamform": Row("`beamform`, one core", "array", "beamform {input} -o {out}/sum.wav --threads 1", True),
+    "score": Row("`score`, 1,000 pairs of files", "labels", "score {folder}/reference {folder}/system"),
+    "simulate": Row("`simulate`, 8 channels", "array", "simulate {speech} -o {out} --minutes {minutes}"),
+    "convert": Row("`convert`, the long meeting's words to every format", "words", CONVERT),
 }
 
 
-def measure(row, folder, out):
+def measure(row, store, out):
     """Run a row's command: -> (seconds, the largest process's peak in MB, seconds by stage)."""
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
+    folder = store.get(row.source)
+    fields = {"folder": folder, "out": out, "speech": store.speech, "minutes": store.minutes}
     given = [folder] if row.command.startswith("batch") else inputs.recorders(folder)
     words = [
-        w for word in row.command.split() for w in (given if word == "{input}" else [word.format(out=out)])
+        w for word in row.command.split() for w in (given if word == "{input}" else [word.format(**fields)])
     ]
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)] if row.one_core else cores)  # for the child to inherit
     start = time.time()
     with subprocess.Popen([sys.executable, "-c", TIMED, *words], stdout=subprocess.PIPE) as process:
         os.sched_setaffinity(0, cores)
-        events = process.stdout.read()
+        events = process.stdout.read().splitlines()[-1]
         _, status, usage = os.wait4(process.pid, 0)
     end = time.time()
     if status:
@@ -97,6 +107,8 @@ def measure(row, folder, out):
 
 def by_stage(start, events, end):
     """The time between two reports belongs to the first one's stage, or to the next if that had finished."""
+    if not events:
+        return {}
     seconds = Counter({"start-up": events[0][0] - start})
     for (earlier, stage, done), (later, following, _) in pairwise([*events, (end, "finishing", 1)]):
         seconds[stage if done < 1 else following] += later - earlier
@@ -144,13 +156,13 @@ def main():
         os.environ["DIAFUSE_VOICE_MODEL"] = args.voice_model
     store = inputs.Store(args.speech, args.work.resolve() / f"{args.minutes:g}min", args.minutes)
     folders = {name: apart(store.get, ROWS[name].source) for name in args.rows}
-    measure(ROWS["example"], store.get("example"), store.root / "out" / "warm-up")  # downloads the models
+    measure(ROWS["example"], store, store.root / "out" / "warm-up")  # downloads the models
 
     print("| Run | Audio (min) | Time (s) | x real time | x senko | Peak (MB) | Result | By stage (s) |")
     print("|---|--:|--:|--:|--:|--:|---|---|")
     for name, folder in folders.items():
         row, out = ROWS[name], store.root / "out" / name
-        runs = sorted((measure(row, folder, out) for _ in range(args.repeats)), key=lambda run: run[0])
+        runs = sorted((measure(row, store, out) for _ in range(args.repeats)), key=lambda run: run[0])
         seconds, peak, stages = runs[len(runs) // 2]
         firsts = sorted(folder.rglob("recorder1.*"))
         audio = sum(soundfile.info(path).duration for path in firsts)
@@ -160,9 +172,9 @@ def main():
             peer = f"{theirs / seconds:.1f} ({theirs:.0f} s)"
         cells = [
             row.title,
-            f"{audio / 60:.1f}",
+            f"{audio / 60:.1f}" if audio else "",
             f"{seconds:.1f}",
-            f"{audio / seconds:.0f}",
+            f"{audio / seconds:.0f}" if audio else "",
             peer,
             f"{peak:.0f}",
         ]

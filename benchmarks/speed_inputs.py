@@ -1,5 +1,6 @@
 """The recordings that speed.py times: simulated meetings, and long and wide ones made cheaply from them."""
 
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,9 @@ EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "meeting.flac"
 SETUPS = ("array", "crowd", "moving", "puck", "laptop", "table", "lapel", "phones", "call", "mono")
 SHORT_MINUTES = 5  # of a batch's meetings, and of the wide ones
 REPEATS = 8  # of the main meeting in the long one: four hours
+PHONE_TIMES = 6  # the main meeting's length, for the long one on phones: three hours
+SCORED = 1000  # pairs of files
+WORD_SECONDS = 0.35
 HIGH_RATE = 48_000  # Hz
 SELF_NOISE = 0.03  # of each added microphone, against the recording's level; without it, it is a mere copy
 
@@ -53,6 +57,30 @@ class Store:
 
     def phones(self, folder):
         simulate(self.speech, "phones", minutes=self.minutes).save(folder)
+
+    def long_phones(self, folder):
+        simulate(self.speech, "phones", minutes=PHONE_TIMES * self.minutes).save(folder)
+
+    def labels(self, folder):
+        """The array's reference many times over, and as a system that is a little late would give it."""
+        turns = diafuse.load(self.get("array") / "reference.rttm").turns
+        for side, late in (("reference", 0), ("system", 0.1)):
+            (folder / side).mkdir()
+            moved = tuple(diafuse.Turn(turn.start + late, turn.end + late, turn.speaker) for turn in turns)
+            for number in range(SCORED):
+                diafuse.Result(moved, name=str(number)).save(folder / side / f"{number}.rttm")
+
+    def words(self, folder):
+        """The long meeting's reference, and a transcript that fills its turns."""
+        turns = diafuse.load(shutil.copy(self.get("long") / "reference.rttm", folder)).turns
+        starts = sorted(at for turn in turns for at in np.arange(turn.start, turn.end, WORD_SECONDS).tolist())
+        words = [{"word": " word", "start": at, "end": at + WORD_SECONDS} for at in starts]
+        parts = [words[first : first + 20] for first in range(0, len(words), 20)]
+        segments = [
+            {"start": own[0]["start"], "end": own[-1]["end"], "text": " word" * len(own), "words": own}
+            for own in parts
+        ]
+        (folder / "words.json").write_text(json.dumps({"segments": segments}))
 
     def corpus(self, folder):
         for setup in SETUPS:

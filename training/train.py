@@ -9,6 +9,7 @@ SPEECH is a folder that `diafuse simulate` takes. WORK keeps the meetings (about
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import activity
@@ -35,17 +36,17 @@ def main() -> None:
     torch.set_num_threads(1)
 
     with ProcessPoolExecutor() as pool:
-        meetings = pool.map(
-            partial(corpus.lessons, args.speech, args.work, args.voice_model), range(corpus.MEETINGS)
-        )
-        lessons = [lesson for meeting in meetings for lesson in meeting]
+        study = partial(corpus.lessons, args.speech, args.work, args.voice_model)
+        meetings = list(pool.map(study, range(corpus.MEETINGS)))
+    lessons = list(chain(*meetings))
     folder = Path(networks.__file__).parent
     if "linking" in args.only:
         np.savez(folder / "linking.npz", **linking.train(lessons))
     if "standing" in args.only:
         np.savez(folder / "standing.npz", **standing.train(lessons, networks.load_weights("linking")))
     if "activity" in args.only:
-        np.savez(folder / "activity.npz", **activity.train(list(activity.examples(lessons))))
+        calm = list(chain(*meetings[: corpus.CALM_MEETINGS]))  # with crosstalk it does worse on real speech
+        np.savez(folder / "activity.npz", **activity.train(list(activity.examples(calm))))
 
 
 if __name__ == "__main__":

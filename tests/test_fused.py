@@ -10,7 +10,7 @@ import diafuse
 from diafuse.frames import runs
 from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
 from diafuse.methods.fused.networks import load_weights
-from diafuse.methods.fused.redecide import decide, forward, tidy
+from diafuse.methods.fused.redecide import Cues, decide, forward, talk_chances, tidy
 from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.streams.spectrum import Spectrum
 
@@ -115,6 +115,7 @@ def test_pieces_are_solo_speech_paired_by_slot():
     assert pieces.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
     assert pieces.same.tolist() == [[0, 1], [0, 3], [1, 3]]
     assert pieces.different.tolist() == [[0, 2], [1, 2], [2, 3]]
+    assert pieces.joined.tolist() == [[0, 1]]
 
 
 def test_deciding_marks_the_best_guess_when_someone_surely_talks():
@@ -128,6 +129,22 @@ def test_the_activity_network_treats_all_speakers_alike():
     alike = rng.random((3, 3), np.float32)
     shuffled = forward(network, values[order], alike[order][:, order])
     assert shuffled == pytest.approx(forward(network, values, alike)[order], abs=1e-3)
+
+
+def test_the_segmenter_bounds_how_many_the_activity_network_finds():
+    rng, network = np.random.default_rng(0), load_weights("activity")
+    values = rng.random((3, 200, network["input.weight"].shape[1]), np.float32)
+
+    def talking(least, most):
+        cues = Cues(
+            range(200), values, np.zeros((3, 3)), values[..., 0], np.full(200, least), np.full(200, most)
+        )
+        return talk_chances(network, cues, 1).sum(axis=0)
+
+    free = talking(0, 3)
+    middle = np.median(free)
+    bounded = talking(middle, middle)
+    assert np.abs(bounded - middle).mean() < 0.3 * np.abs(free - middle).mean()
 
 
 def test_tidying_joins_a_turn_and_drops_a_blip():

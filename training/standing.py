@@ -13,7 +13,7 @@ from variants import Variant, vary
 from diafuse.methods.fused.identify import Linker
 from diafuse.methods.fused.linking import SECONDS, Groups
 from diafuse.methods.fused.networks import Weights
-from diafuse.methods.fused.standing import features
+from diafuse.methods.fused.standing import dissolve, features
 from diafuse.methods.fused.voices import Listener
 from diafuse.units import Bools
 
@@ -53,7 +53,7 @@ def _examples(variant: Variant, linking: Weights, rng: np.random.Generator) -> I
         taken = stands & (rng.random(len(rows)) < EARLY_LOOKS / (~stands).sum())
         taken[plainest] = True
         yield inputs[taken], stands[taken], matter[taken]
-        groups.merge(int(groups.odds[rows[plainest]].argmax()), rows[plainest])
+        dissolve(groups, rows[plainest])
 
 
 def _stands(variant: Variant, groups: Groups) -> Bools:

@@ -7,9 +7,9 @@ import numpy as np
 from diafuse.fusion.clustering import agglomerate
 from diafuse.fusion.linkage import AverageLinkage
 from diafuse.methods.fused.evidence import Evidence
-from diafuse.methods.fused.linking import COUNT, SECONDS, Groups, find_neighbours
+from diafuse.methods.fused.linking import COUNT, Groups, find_neighbours
 from diafuse.methods.fused.networks import Weights, load_weights
-from diafuse.methods.fused.standing import prune
+from diafuse.methods.fused.standing import prune, prune_to
 from diafuse.methods.fused.voices import Listener
 from diafuse.units import Ints
 
@@ -19,8 +19,6 @@ GROUPING_STOP = 1.1  # the score alone joins only what is more alike than the us
 DOUBT = -2.5  # log-odds above which a pair is worth the voice model's time
 UNHEARD = -0.75  # log-odds that keep a group with no voice model, as real voices are then too easily merged
 ROUNDS = ((2, 2), (5, 3), (12, 6))  # pieces embedded of each group, in doubtful pairs that both have so many
-SCRAP_SECONDS = 2.5  # of solo speech; less is a scrap,
-SCRAP_SHARE = 0.06  # unless it is this much of a short recording's
 
 
 def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:
@@ -39,11 +37,9 @@ def identify(evidence: Evidence, voices: Listener, count: int | None = None) -> 
     if count is None:
         prune(groups, load_weights("standing"), 0.0 if voices.available else UNHEARD)
     else:
-        least = least_speech(evidence.pieces.seconds.sum())
-        for labels in _finer(evidence, groups.labels, count):
-            groups = prune(linker.groups(labels), load_weights("standing"), np.inf, count)
-            if (groups.sizes[groups.alive, SECONDS] >= least).sum() == count:
-                break
+        starts = [linker.groups(labels) for labels in _finer(evidence, groups.labels, count)]
+        worth = {start: prune_to(start, load_weights("standing"), count) for start in starts}
+        groups = max(starts, key=lambda start: (len(start), worth[start]))
     return np.unique(groups.labels, return_inverse=True)[1]
 
 
@@ -87,11 +83,6 @@ class Linker:
             if self._voices.hear(groups.labels, doubtful, quota):
                 groups = self._link(groups.labels)
         return groups
-
-
-def least_speech(total: float) -> float:
-    """The seconds of solo speech that are more than a scrap, in a meeting that has `total`."""
-    return min(SCRAP_SECONDS, SCRAP_SHARE * total)
 
 
 def _finer(evidence: Evidence, candidates: Ints, count: int) -> Iterator[Ints]:

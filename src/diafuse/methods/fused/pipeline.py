@@ -11,7 +11,7 @@ from diafuse.audio.recording import Recording
 from diafuse.errors import InputError
 from diafuse.frames import to_turns
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING
-from diafuse.methods.fused.identify import identify, least_speech
+from diafuse.methods.fused.identify import identify
 from diafuse.methods.fused.networks import load_weights
 from diafuse.methods.fused.redecide import STEPS, gather_cues, talk_chances, tidy, to_speech
 from diafuse.methods.fused.study import Study, asked_streams, study, usable_streams
@@ -21,6 +21,9 @@ from diafuse.models.hub import models_for
 from diafuse.options import Options, Progress
 from diafuse.spatial.lines import find_lines
 from diafuse.units import FRAME, RATE, Bools, Ints
+
+LEAST_SECONDS = 1.25  # of solo speech on a line; less is a stray sound,
+LEAST_SHARE = 0.03  # unless it is this much of a short recording's
 
 
 def run(recording: Recording, options: Options, progress: Progress) -> Outcome:
@@ -68,7 +71,8 @@ def _study_lines(
     def study_all(lines: Sequence[Audio]) -> list[Study]:
         found = [each for line in lines if (each := study(line, options, voice_model, progress))]
         speech = [each.evidence.pieces.seconds.sum() for each in found]
-        return [each for each, own in zip(found, speech, strict=True) if 2 * own >= least_speech(sum(speech))]
+        least = min(LEAST_SECONDS, LEAST_SHARE * sum(speech))
+        return [each for each, own in zip(found, speech, strict=True) if own >= least]
 
     lines = find_lines(recording) if usable_streams(options, 1, voice_model) else [recording]
     studies = study_all(lines)

@@ -10,17 +10,38 @@ from diafuse.methods.fused.linking import SECONDS, Groups
 from diafuse.methods.fused.networks import Weights, judge
 from diafuse.units import Floats, Ints
 
+TOLD = 3.0  # log-odds that a group gains when the user says how many speakers there are
 
-def prune(groups: Groups, network: Weights, bar: float = 0.0, count: int = 1) -> Groups:
-    """Give the weakest group to its likeliest match, until all odds pass `bar` or `count` are left."""
-    while len(groups) > count:
+
+def prune(groups: Groups, network: Weights, bar: float = 0.0) -> Groups:
+    """Dissolve the weakest group until the log-odds of all pass `bar`."""
+    while len(groups) > 1:
         rows, inputs = features(groups)
         odds = judge(network, inputs)
         if odds.min() > bar:
             break
-        weakest = rows[odds.argmin()]
-        groups.merge(int(groups.odds[weakest].argmax()), weakest)
+        dissolve(groups, rows[odds.argmin()])
     return groups
+
+
+def prune_to(groups: Groups, network: Weights, count: int) -> float:
+    """Dissolve the least worthy group until at most `count` are left, and return what those are worth.
+
+    A group is worth the seconds that keeping it should gain, s (2p - 1), if it is a speaker with chance p. So
+    the label of someone who is counted but hardly speaks goes to a scrap, not to half of another's talk.
+    """
+    while len(groups) > 1:
+        rows, inputs = features(groups)
+        worth = groups.sizes[rows, SECONDS] * np.tanh((judge(network, inputs) + TOLD) / 2)
+        if len(groups) <= count:
+            return float(worth.sum())
+        dissolve(groups, rows[worth.argmin()])
+    return 0.0
+
+
+def dissolve(groups: Groups, row: int) -> None:
+    """Give a group to its likeliest match."""
+    groups.merge(int(groups.odds[row].argmax()), row)
 
 
 def features(groups: Groups) -> tuple[Ints, Floats]:

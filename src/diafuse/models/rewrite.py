@@ -1,4 +1,4 @@
-"""Quicker forms of the two networks. Nodes are found by what they do, so any export of them will serve."""
+"""Quicker forms of the two pretrained networks: the pinned segmenter, and any export of a voice model."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,8 +18,8 @@ CONTRIB = "com.microsoft"  # the domain of ONNX Runtime's own operators
 def segmenter(path: Path) -> bytes:
     """Each LSTM in eight bits, scaled gate by gate.
 
-    That takes a third off the time and changes under 0.2% of the decisions. The convolutions stay as they
-    are: in eight bits they are slower and worse.
+    That takes a third off the time and changes under 0.2% of the decisions. In eight bits the convolutions
+    would be slower and worse; they are only made two-dimensional.
     """
     model = _read(path)
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
@@ -33,7 +33,31 @@ def segmenter(path: Path) -> bytes:
                 zero = np.zeros_like(scale, np.int8)
                 node.input[index], *rest = _add(model.graph, name, rounded=rounded, scale=scale, zero=zero)
                 node.input.extend(rest)
-    return _written(model)
+    return _written(model, _in_two_dimensions(model.graph))
+
+
+def _in_two_dimensions(graph: GraphProto) -> list[NodeProto]:
+    """The segmenter's nodes, with its convolutions working on an image one pixel high.
+
+    Only for images does ONNX Runtime have direct kernels, which take a quarter off these layers.
+    """
+    nodes, kinds = list(graph.node), [node.op_type for node in graph.node]
+    choice, end = nodes[kinds.index("If")], kinds.index("Transpose")
+    (filterbank,) = next(each.g for each in choice.attribute if each.name == "then_branch").node
+    filterbank.output[0] = choice.output[0]  # the other branch is for audio that is not mono
+    choice.CopyFrom(filterbank)
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    for node in nodes[:end]:
+        if node.op_type == "Conv":
+            tensors[node.input[1]].dims.insert(2, 1)
+        for each in node.attribute:
+            if each.ints:
+                each.ints[:] = [0] * 4 if each.name == "pads" else [1, *each.ints]
+    (axis,) = _add(graph, "height", axis=np.array([2]))
+    widen = helper.make_node("Unsqueeze", [nodes[0].input[0], axis], ["image"])
+    flatten = helper.make_node("Squeeze", ["features", axis], nodes[end - 1].output)
+    nodes[0].input[0], nodes[end - 1].output[0] = "image", "features"
+    return [widen, *nodes[:end], flatten, *nodes[end:]]
 
 
 def voice_model(path: Path) -> bytes:
@@ -109,11 +133,11 @@ def _read(path: Path) -> ModelProto:
     return model
 
 
-def _written(model: ModelProto, nodes: list[NodeProto] | None = None) -> bytes:
+def _written(model: ModelProto, nodes: list[NodeProto]) -> bytes:
     """The model with these nodes, less all that its outputs no longer depend on."""
     graph, kept = model.graph, []
     needed = {output.name for output in graph.output}
-    for node in reversed(nodes or graph.node):
+    for node in reversed(nodes):
         if needed.intersection(node.output):
             kept.append(node)
             needed.update(_operands(node))

@@ -17,7 +17,7 @@ from diafuse.streams.scene import Scene, survey
 from diafuse.units import FRAME, RATE, Floats, Ints
 
 DEFAULT_STREAMS = ("mfcc", "place")  # `delay` and `level` add nothing to `place`; `voice` is run on demand
-SHORT_SAMPLES = 180 * RATE  # one microphone for so short a time says too little, so `voice` hears it all
+SHORT_SAMPLES = 180 * RATE  # so short a time says little and costs little, so it is heard more closely
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ def study(line: Audio, options: Options, voice_model: Path | None, progress: Pro
     """Study a line. None if nobody speaks on it."""
     scene, threads = survey(line), options.threads
     names = usable_streams(options, line.channel_count, voice_model)
-    scant = line.channel_count == 1 and line.samples <= SHORT_SAMPLES
-    if scant and voice_model and asked_streams(options) is DEFAULT_STREAMS:
+    short = line.samples <= SHORT_SAMPLES
+    if short and line.channel_count == 1 and voice_model and asked_streams(options) is DEFAULT_STREAMS:
         names.append("voice")
     streams = [built_in(name, scene, voice_model) if isinstance(name, str) else name for name in names]
 
-    # Place mends the segmenter's mistakes. With little of it, a second look at each second is worth its cost.
-    hop = WINDOW_FRAMES if "place" in names and line.channel_count > 2 else WINDOW_FRAMES // 2
-    segmentation = run_segmenter(scene, hop, threads, partial(progress, "segmenting"))
+    # Place mends the segmenter's mistakes. With little of it, windows that overlap are worth their cost.
+    overlap = 0 if "place" in names and line.channel_count > 2 else WINDOW_FRAMES // (2 if short else 3)
+    segmentation = run_segmenter(scene, WINDOW_FRAMES - overlap, threads, partial(progress, "segmenting"))
     pieces = cut_pieces(segmentation)
     if not len(pieces.spans):
         return None

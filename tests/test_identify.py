@@ -5,7 +5,10 @@ import pytest
 
 from diafuse.methods.fused.evidence import fuse
 from diafuse.methods.fused.identify import identify
+from diafuse.methods.fused.linking import Groups, find_neighbours
 from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
+from diafuse.methods.fused.networks import load_weights
+from diafuse.methods.fused.standing import prune
 from diafuse.methods.fused.voices import Listener
 from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.streams.place import PLACE_PARTS
@@ -41,6 +44,14 @@ def test_everyone_is_found_and_most_pieces_are_never_embedded(turns, seed):
     labels = identify(evidence, voices)
     assert labels.max() + 1 == len(set(zip(labels, who, strict=True))) == len(turns)
     assert voices.vectors.any(axis=1).mean() < 0.5
+
+
+@pytest.mark.parametrize(("heard", "left"), [(True, 2), (False, 1)])
+def test_two_long_groups_with_voices_of_their_own_stand_whatever_the_network_says(heard, left):
+    evidence, embeddings, who = conversation([15, 15], 0)
+    labels = np.where(np.arange(len(who)) % 2, 2 * who, 2 * who + 1)  # each person in two groups
+    groups = Groups(evidence, find_neighbours(evidence), labels, heard * embeddings, load_weights("linking"))
+    assert len(prune(groups, load_weights("standing"), bar=100)) == left
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 9])

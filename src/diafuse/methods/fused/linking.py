@@ -112,6 +112,11 @@ class Groups:
         ]
         return np.concatenate(rows, dtype=np.float32).T
 
+    def voice_likeness(self, a: Ints, b: Ints) -> Floats:
+        """How alike the voice model finds pairs of groups, near 1 for one person: (pairs,)."""
+        tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
+        return _likeness(_voice_means(tallies))[0]
+
     def _judge(self, a: Ints, b: Ints) -> None:
         odds = judge(self._network, self.features(a, b))
         self.odds[a, b] = self.odds[b, a] = odds
@@ -159,7 +164,7 @@ def _company(tallies: Floats) -> list[Floats]:
 
 def _voices(tallies: Floats, sizes: Floats, rest: Floats) -> list[Floats]:
     """What the voice model says; all zeros unless it has heard both groups."""
-    voice = _mean(tallies[VOICE], tallies[VOICE_PAIRS], OTHER_VOICE + (OWN_VOICE - OTHER_VOICE) * WITHIN)
+    voice = _voice_means(tallies)
     others = _mean(rest[VOICE], rest[VOICE_PAIRS].clip(0), np.full_like(rest[VOICE], OTHER_VOICE))
     heard = (tallies[VOICE_PAIRS, :1] > 0).astype(np.float32)
     rows = [
@@ -173,6 +178,10 @@ def _voices(tallies: Floats, sizes: Floats, rest: Floats) -> list[Floats]:
         sizes[VOICE_SECONDS] / np.maximum(sizes[VOICE_COUNT], 1),
     ]
     return [heard * row for row in rows]
+
+
+def _voice_means(tallies: Floats) -> Floats:
+    return _mean(tallies[VOICE], tallies[VOICE_PAIRS], OTHER_VOICE + (OWN_VOICE - OTHER_VOICE) * WITHIN)
 
 
 def _mean(totals: Floats, pairs: Floats, guess: Floats) -> Floats:

@@ -6,10 +6,12 @@ and not much like either, while a few seconds from a third person are like nobod
 
 import numpy as np
 
-from diafuse.methods.fused.linking import SECONDS, Groups
+from diafuse.methods.fused.linking import SECONDS, VOICE_COUNT, Groups
 from diafuse.methods.fused.networks import Weights, judge
-from diafuse.units import Floats, Ints
+from diafuse.units import Bools, Floats, Ints
 
+LONG_SECONDS, WELL_HEARD = 15.0, 5  # of a group, and its pieces embedded, for its voice to settle the matter
+OWN_VOICE_LIKENESS = 0.6  # under it, over nine in ten such pairs that take turns are two people
 TOLD = 3.0  # log-odds that a group gains when the user says how many speakers there are
 
 
@@ -17,7 +19,7 @@ def prune(groups: Groups, network: Weights, bar: float = 0.0) -> Groups:
     """Dissolve the weakest group until the log-odds of all pass `bar`."""
     while len(groups) > 1:
         rows, inputs = features(groups)
-        odds = judge(network, inputs)
+        odds = np.where(_has_own_voice(groups, rows), np.inf, judge(network, inputs))
         if odds.min() > bar:
             break
         dissolve(groups, rows[odds.argmin()])
@@ -42,6 +44,17 @@ def prune_to(groups: Groups, network: Weights, count: int) -> float:
 def dissolve(groups: Groups, row: int) -> None:
     """Give a group to its likeliest match."""
     groups.merge(int(groups.odds[row].argmax()), row)
+
+
+def _has_own_voice(groups: Groups, rows: Ints) -> Bools:
+    """Which groups are long and well heard, and sound unlike their likeliest match.
+
+    The network doubts even these, as the readers that it learnt from change microphones between chapters.
+    """
+    matches = groups.odds[rows].argmax(axis=1)
+    lesser = np.minimum(groups.sizes[rows], groups.sizes[matches])
+    known = (lesser[:, SECONDS] >= LONG_SECONDS) & (lesser[:, VOICE_COUNT] >= WELL_HEARD)
+    return known & (groups.voice_likeness(rows, matches) < OWN_VOICE_LIKENESS)
 
 
 def features(groups: Groups) -> tuple[Ints, Floats]:

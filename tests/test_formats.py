@@ -141,9 +141,9 @@ def test_elan_reads_back(saved):
 def test_webvtt_reads_back(saved):
     cues = webvtt.read(saved(SPOKEN, "a.vtt"))
     assert (cues[0].start, cues[0].end) == ("01:00:00.750", "01:00:02.000")
-    assert [(html.unescape(cue.voice), html.unescape(cue.text)) for cue in cues] == [
-        said[2:] for said in SAID
-    ]
+    # From the raw text, as only some releases of the reader undo escapes.
+    parts = (re.fullmatch("<v ([^<>]*)>([^<>]*)</v>", cue.raw_text).groups() for cue in cues)
+    assert [tuple(map(html.unescape, each)) for each in parts] == [said[2:] for said in SAID]
 
 
 def test_srt_reads_back_and_holds_no_tag():

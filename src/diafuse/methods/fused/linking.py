@@ -97,8 +97,7 @@ class Groups:
         The constants only bring each input near the range from -1 to 1.
         """
         a, b = np.where(self.sizes[a, SECONDS] >= self.sizes[b, SECONDS], [a, b], [b, a])
-        # (tallies, 3, pairs): across the two, within the longer, within the shorter
-        tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
+        tallies = self._pair_tallies(a, b)
         sizes = np.moveaxis(self.sizes[[a, b]], -1, 0)  # (sizes, 2, pairs)
         rest = np.moveaxis(self._totals[[a, b]], -1, 0) - tallies[:, :1] - tallies[:, 1:]  # with all others
         across = (self._traits[a] * self._traits[b]) @ self._evidence.trait_parts
@@ -114,8 +113,11 @@ class Groups:
 
     def voice_likeness(self, a: Ints, b: Ints) -> Floats:
         """How alike the voice model finds pairs of groups, near 1 for one person: (pairs,)."""
-        tallies = np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
-        return _likeness(_voice_means(tallies))[0]
+        return _likeness(_voice_means(self._pair_tallies(a, b)))[0]
+
+    def _pair_tallies(self, a: Ints, b: Ints) -> Floats:
+        """(tallies, 3, pairs): across the two groups, within a, within b."""
+        return np.moveaxis(self._tallies[[a, a, b], [b, a, b]], -1, 0)
 
     def _judge(self, a: Ints, b: Ints) -> None:
         odds = judge(self._network, self.features(a, b))

@@ -11,7 +11,7 @@ from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import atomic_write, make_folder
 from diafuse.models.hub import digest, model_folder
 
-REWRITE_VERSION = 1  # rises with any change in what `rewrite` makes, so that older copies are not used
+REWRITE_VERSION = 2  # rises with any change in what `rewrite` makes, so that older copies are not used
 
 
 def load_session(path: Path, kind: Literal["segmenter", "voice_model"]) -> onnxruntime.InferenceSession:

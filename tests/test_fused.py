@@ -8,7 +8,7 @@ from recordings import RATE, cut, meeting
 
 import diafuse
 from diafuse.frames import runs
-from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
+from diafuse.methods.fused.local import Segmentation, cut_solo, pair_pieces, window_starts
 from diafuse.methods.fused.networks import load_weights
 from diafuse.methods.fused.redecide import Cues, decide, forward, talk_chances, tidy
 from diafuse.models.segmenter import WINDOW_FRAMES
@@ -111,7 +111,8 @@ def test_windows_cover_the_recording(frames):
 
 def test_pieces_are_solo_speech_paired_by_slot():
     best = np.repeat([1, 4, 2, 0, 3, 1, 0], [80, 20, 30, 20, 5, 20, 119])  # A, AB, B, -, a blip of C, A, -
-    pieces = cut_pieces(Segmentation(294, np.array([0]), np.eye(7, dtype=np.float32)[best][None]))
+    classes, starts = np.eye(7, dtype=np.float32)[best][None], np.array([0])
+    pieces = pair_pieces(Segmentation(294, starts, classes), cut_solo(classes, starts, [0, 294]))
     assert pieces.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
     assert pieces.same.tolist() == [[0, 1], [0, 3], [1, 3]]
     assert pieces.different.tolist() == [[0, 2], [1, 2], [2, 3]]

@@ -6,7 +6,7 @@ import pytest
 from diafuse.methods.fused.evidence import fuse
 from diafuse.methods.fused.identify import identify
 from diafuse.methods.fused.linking import Groups, find_neighbours
-from diafuse.methods.fused.local import Segmentation, cut_pieces, window_starts
+from diafuse.methods.fused.local import Segmentation, cut_solo, pair_pieces, window_borders, window_starts
 from diafuse.methods.fused.networks import load_weights
 from diafuse.methods.fused.standing import prune
 from diafuse.methods.fused.voices import Listener
@@ -25,7 +25,9 @@ def conversation(turns, seed):
     slots = np.stack([np.unique(window, return_inverse=True)[1] + 1 for window in order.reshape(-1, 3)])
     best = np.repeat(slots, TURN_FRAMES, axis=1) * (np.arange(WINDOW_FRAMES) % TURN_FRAMES < 85)
     classes = np.eye(7, dtype=np.float32)[best]
-    pieces = cut_pieces(Segmentation(best.size, window_starts(best.size, WINDOW_FRAMES), classes))
+    starts = window_starts(best.size, WINDOW_FRAMES)
+    spans = cut_solo(classes, starts, window_borders(starts, best.size))
+    pieces = pair_pieces(Segmentation(best.size, starts, classes), spans)
     who = order[pieces.spans[:, 0] // TURN_FRAMES]
 
     def vectors(size, spread):

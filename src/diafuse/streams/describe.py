@@ -1,6 +1,7 @@
 """Choosing streams by name, and running them over spans of a recording."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from diafuse.errors import InputError, ModelError
 from diafuse.parallel import parallel_map
 from diafuse.spatial.stft import LEAD_FRAMES
-from diafuse.streams.base import Stream
+from diafuse.streams.base import Block, Stream
 from diafuse.streams.delay import Delay
 from diafuse.streams.level import Level
 from diafuse.streams.place import Place
@@ -36,30 +37,32 @@ def built_in(name: str, scene: Scene, voice_model: Path | None) -> Stream:
 
 
 def describe(
-    streams: Sequence[Stream],
+    stream: Stream,
     scene: Scene,
     spans: Ints,
     threads: int | None,
     advance: Callable[[float], None] = lambda done: None,
     block: int = BLOCK,
-) -> dict[str, Floats]:
-    """Each stream's vectors by name, for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
-
-    def work(group: Ints) -> list[Floats]:
-        first = int(group.min()) - LEAD_FRAMES * FRAME
-        audio = scene.block(first, int(group.max()) + FRAME)
-        return [_checked(stream, stream(audio, group - first), len(group)) for stream in streams]
-
+) -> Floats:
+    """A stream's vectors for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
     groups = np.split(spans, np.flatnonzero(np.diff(spans[:, 0] // block)) + 1)
-    parts = list(parallel_map(work, groups, threads, advance))
-    return {stream.name: np.vstack([part[i] for part in parts]) for i, stream in enumerate(streams)}
+    return np.vstack(
+        list(parallel_map(partial(describe_block, stream, scene.block), groups, threads, advance))
+    )
 
 
-def _checked(stream: Stream, vectors: Floats, count: int) -> Floats:
-    vectors = np.asarray(vectors, np.float32)
-    if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
+def describe_block(stream: Stream, read: Callable[[int, int], Block], spans: Ints) -> Floats:
+    """The same for spans that lie close together. `read` gives the audio between two samples."""
+    first, last = surroundings(spans)
+    vectors = np.asarray(stream(read(first, last), spans - first), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(spans) or not vectors.size or not np.isfinite(vectors).all():
         raise InputError(
-            f"the stream {stream.name!r} must give finite numbers of shape ({count}, dimensions), "
+            f"the stream {stream.name!r} must give finite numbers of shape ({len(spans)}, dimensions), "
             f"and gave shape {vectors.shape}"
         )
     return vectors
+
+
+def surroundings(spans: Ints) -> tuple[int, int]:
+    """The samples that a stream is shown around some spans."""
+    return int(spans.min()) - LEAD_FRAMES * FRAME, int(spans.max()) + FRAME

@@ -1,28 +1,29 @@
 """What the segmenter hears, window by window, and the pieces of solo speech that follow from it."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from diafuse.frames import runs
-from diafuse.models.hub import segmenter_path
-from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES, load_segmenter, segment, window_span
-from diafuse.parallel import parallel_map
-from diafuse.streams.scene import Scene
+from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES
 from diafuse.units import FRAME, RATE, Floats, Ints
 
-BATCH = 2  # windows run at once; more gain little, and leave a core idle at the end
 SHORTEST_PIECE = 9  # frames (0.3 s); less says too little about a speaker
 LONGEST_PIECE = 45  # frames (1.5 s); more too often hides a change of speaker
+LEAST_SLOT = 0.3  # the mean chance that a slot talks in a piece, for the piece to be that slot's
 
 
 def window_starts(frames: int, hop: int) -> Ints:
     """The first frames of evenly spread windows, at most `hop` apart, that cover a recording."""
     last = max(frames - WINDOW_FRAMES, 0)
     return np.linspace(0, last, -(-last // hop) + 1).round().astype(int)
+
+
+def window_borders(starts: Ints, frames: int) -> Ints:
+    """The frames between which each window is the most central: (windows + 1,)."""
+    return np.r_[0, (starts[1:] + starts[:-1] + WINDOW_FRAMES) // 2, frames]
 
 
 @dataclass(frozen=True)
@@ -37,30 +38,6 @@ class Segmentation:
     def slots(self) -> Floats:
         """The chance that each slot talks: (windows, WINDOW_FRAMES, 3)."""
         return self.classes @ CLASSES
-
-    def solo_runs(self) -> Iterator[Ints]:
-        """Runs of one slot alone, each from the window that is most central there: (runs, 2) at a time."""
-        borders = [0, *(self.starts[1:] + self.starts[:-1] + WINDOW_FRAMES) // 2, self.frames]
-        for start, classes, low, high in zip(self.starts, self.classes, borders, borders[1:], strict=False):
-            best = classes[low - start : high - start].argmax(axis=1)
-            for solo in (1, 2, 3):
-                yield low + runs(best == solo)
-
-
-def run_segmenter(
-    scene: Scene, hop: int, threads: int | None, advance: Callable[[float], None]
-) -> Segmentation:
-    """Slide the segmenter over the mono mix, `hop` frames at a time."""
-
-    def work(batch: Ints) -> Floats:
-        return segment(session, np.stack([scene.block(*window_span(first)).mono for first in batch.tolist()]))
-
-    session = load_segmenter(segmenter_path())
-    starts = window_starts(scene.frames, hop)
-    batches = np.array_split(starts, -(-len(starts) // BATCH))
-    return Segmentation(
-        scene.frames, starts, np.concatenate(list(parallel_map(work, batches, threads, advance)))
-    )
 
 
 @dataclass(frozen=True)
@@ -88,32 +65,36 @@ class Pieces:
         return np.unique(self.same[stretch[self.same[:, 0]] == stretch[self.same[:, 1]]], axis=0)
 
 
-def cut_pieces(segmentation: Segmentation) -> Pieces:
-    """Cut solo speech into pieces, and pair those that share a window."""
-    cuts = [
-        np.linspace(start, stop, -((start - stop) // LONGEST_PIECE) + 1).round()
-        for start, stop in np.concatenate(list(segmentation.solo_runs()))
-        if stop - start >= SHORTEST_PIECE
-    ]
-    spans = np.array(sorted(span for cut in cuts for span in pairwise(cut)), int)
-    spans = spans.reshape(-1, 2)
+def cut_solo(classes: Floats, starts: Ints, borders: Ints) -> Ints:
+    """Cut consecutive windows' solo speech, each between its two borders, into spans: (pieces, 2)."""
+    spans: list[tuple[int, int]] = []
+    for own, start, (low, high) in zip(classes, starts, pairwise(borders), strict=True):
+        best = own[low - start : high - start].argmax(axis=1)
+        for first, last in low + np.concatenate([runs(best == solo) for solo in (1, 2, 3)]):
+            if last - first >= SHORTEST_PIECE:
+                spans += pairwise(np.linspace(first, last, -((first - last) // LONGEST_PIECE) + 1).round())
+    return np.array(sorted(spans), int).reshape(-1, 2)
 
-    seen, same, different = [], [], []
+
+def pair_pieces(segmentation: Segmentation, spans: Ints) -> Pieces:
+    """Find each span's slot in the windows that hold it, and pair the spans that share a window."""
+    seen: list[tuple[int, int, int]] = []
+    same: list[tuple[int, int]] = []
+    different: list[tuple[int, int]] = []
     alone, looks = np.zeros((2, len(spans)), np.float32)
+    middles, steps = spans.mean(axis=1), np.arange(WINDOW_FRAMES)
     for window, start in enumerate(segmentation.starts):
-        inside = range(*np.searchsorted(spans.mean(axis=1), [start, start + WINDOW_FRAMES]))
-        placed: list[tuple[int, int]] = []
-        for piece in inside:
-            low, high = np.maximum(spans[piece] - start, 0)
-            shares = segmentation.slots[window, low:high].mean(axis=0)
-            alone[piece] += segmentation.classes[window, low:high, 1:4].mean(axis=0).max()
-            looks[piece] += 1
-            slot = int(shares.argmax())
-            if 2 * shares[slot] > shares.sum() and shares[slot] > 0.3:
-                same += [(other, piece) for other, its in placed if its == slot]
-                different += [(other, piece) for other, its in placed if its != slot]
-                placed.append((piece, slot))
-                seen.append((piece, window, slot))
+        inside = np.arange(*np.searchsorted(middles, [start, start + WINDOW_FRAMES]))
+        covers = (steps >= spans[inside, :1] - start) & (steps < spans[inside, 1:] - start)
+        classes = covers @ segmentation.classes[window] / covers.sum(axis=1, keepdims=True)
+        alone[inside] += classes[:, 1:4].max(axis=1)
+        looks[inside] += 1
+        shares = classes @ CLASSES
+        clear = shares.max(axis=1) > np.maximum(shares.sum(axis=1) / 2, LEAST_SLOT)
+        placed = list(zip(inside[clear].tolist(), shares[clear].argmax(axis=1).tolist(), strict=True))
+        seen += [(piece, window, slot) for piece, slot in placed]
+        for (one, its), (other, theirs) in combinations(placed, 2):
+            (same if its == theirs else different).append((one, other))
     return Pieces(
         spans,
         alone / np.maximum(looks, 1),

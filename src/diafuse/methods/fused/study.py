@@ -1,4 +1,4 @@
-"""The first look at one line: segment it, cut it into pieces, describe those and fuse the streams."""
+"""The first look at one line: choose its streams, sweep it, and fuse what they say."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from diafuse.audio.protocol import Audio
 from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, Evidence, fuse
-from diafuse.methods.fused.local import Segmentation, cut_pieces, run_segmenter
+from diafuse.methods.fused.local import Segmentation
+from diafuse.methods.fused.sweep import sweep
 from diafuse.methods.fused.voices import Listener
 from diafuse.models.segmenter import WINDOW_FRAMES
 from diafuse.options import Options, Progress
@@ -42,18 +43,17 @@ def study(line: Audio, options: Options, voice_model: Path | None, progress: Pro
 
     # Place mends the segmenter's mistakes. With little of it, windows that overlap are worth their cost.
     overlap = 0 if "place" in names and line.channel_count > 2 else WINDOW_FRAMES // (2 if short else 3)
-    segmentation = run_segmenter(scene, WINDOW_FRAMES - overlap, threads, partial(progress, "segmenting"))
-    pieces = cut_pieces(segmentation)
+    hop = WINDOW_FRAMES - overlap
+    segmentation, pieces, vectors = sweep(scene, streams, hop, threads, partial(progress, "listening"))
     if not len(pieces.spans):
         return None
-    vectors = describe(streams, scene, pieces.spans * FRAME, threads, partial(progress, "describing"))
     evidence = fuse(pieces, vectors, options.weighting or DEFAULT_WEIGHTING)
 
     def embed(rows: Ints) -> Floats:
         if "voice" in vectors:
             return vectors["voice"][rows]
         voice = built_in("voice", scene, voice_model)
-        return describe([voice], scene, pieces.spans[rows] * FRAME, threads, block=1)["voice"]
+        return describe(voice, scene, pieces.spans[rows] * FRAME, threads, block=1)
 
     return Study(scene, segmentation, vectors, evidence, Listener(evidence, embed if voice_model else None))
 

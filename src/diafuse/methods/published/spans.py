@@ -23,6 +23,6 @@ def hold(
     """Give each frame the vector of its span. Span i is `frames[edges[i] : edges[i + 1]]`."""
     starts = frames[edges[:-1]] * HOP
     spans = np.column_stack([starts, np.maximum(frames[edges[1:] - 1] * HOP + WINDOW, starts + SHORTEST)])
-    described = describe([stream], scene, spans, threads, partial(progress, stream.name))
-    vectors = principal(described[stream.name], DIMENSIONS)
+    described = describe(stream, scene, spans, threads, partial(progress, stream.name))
+    vectors = principal(described, DIMENSIONS)
     return Frames(np.repeat(vectors / (vectors.std() or 1), np.diff(edges), axis=0), FLOOR, held=True)

@@ -56,6 +56,14 @@ def test_two_long_groups_with_voices_of_their_own_stand_whatever_the_network_say
     assert len(prune(groups, load_weights("standing"), bar=100)) == left
 
 
+def test_someone_whose_sound_changes_half_way_is_not_kept_apart_by_it():
+    evidence, embeddings, who = conversation([30], 0)
+    late = np.arange(len(who)) > len(who) // 2
+    embeddings[late] = embeddings[late, ::-1]
+    groups = Groups(evidence, find_neighbours(evidence), late * 1, embeddings, load_weights("linking"))
+    assert len(prune(groups, load_weights("standing"), bar=100)) == 1
+
+
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 9])
 def test_a_head_count_is_met_by_joining_or_parting_whole_people(count):
     evidence, embeddings, who = conversation([15, 12, 9], 0)

@@ -111,9 +111,11 @@ class Groups:
         ]
         return np.concatenate(rows, dtype=np.float32).T
 
-    def voice_likeness(self, a: Ints, b: Ints) -> Floats:
-        """How alike the voice model finds pairs of groups, near 1 for one person: (pairs,)."""
-        return _likeness(_voice_means(self._pair_tallies(a, b)))[0]
+    def compare(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+        """How alike pairs of groups sound, and how often the segmenter parts them: near 1 and 0 if one."""
+        tallies = self._pair_tallies(a, b)
+        same, different = tallies[[SAME, DIFFERENT], 0]
+        return _likeness(_voice_means(tallies))[0], different / (same + different + 1)
 
     def _pair_tallies(self, a: Ints, b: Ints) -> Floats:
         """(tallies, 3, pairs): across the two groups, within a, within b."""

@@ -12,6 +12,9 @@ from diafuse.units import Bools, Floats, Ints
 
 LONG_SECONDS, WELL_HEARD = 15.0, 5  # of a group, and its pieces embedded, for its voice to settle the matter
 OWN_VOICE_LIKENESS = 0.6  # under it, over nine in ten such pairs that take turns are two people
+TAKING_TURNS = (
+    0.25  # of the pairs where two groups meet, put in two slots; one person's groups stay under 0.2
+)
 TOLD = 3.0  # log-odds that a group gains when the user says how many speakers there are
 
 
@@ -47,14 +50,15 @@ def dissolve(groups: Groups, row: int) -> None:
 
 
 def _has_own_voice(groups: Groups, rows: Ints) -> Bools:
-    """Which groups are long and well heard, and sound unlike their likeliest match.
+    """Which groups are long and well heard, and take turns with their likeliest match in another voice.
 
-    The network doubts even these, as the readers that it learnt from change microphones between chapters.
+    The network doubts even these. The voice alone is no proof: it changes with a new microphone or seat.
     """
     matches = groups.odds[rows].argmax(axis=1)
     lesser = np.minimum(groups.sizes[rows], groups.sizes[matches])
     known = (lesser[:, SECONDS] >= LONG_SECONDS) & (lesser[:, VOICE_COUNT] >= WELL_HEARD)
-    return known & (groups.voice_likeness(rows, matches) < OWN_VOICE_LIKENESS)
+    likeness, parted = groups.compare(rows, matches)
+    return known & (likeness < OWN_VOICE_LIKENESS) & (parted >= TAKING_TURNS)
 
 
 def features(groups: Groups) -> tuple[Ints, Floats]:

@@ -15,17 +15,23 @@ OWN_VOICE_LIKENESS = 0.6  # under it, over nine in ten such pairs that take turn
 TAKING_TURNS = (
     0.25  # of the pairs where two groups meet, put in two slots; one person's groups stay under 0.2
 )
+PLAIN_SECONDS, PLAIN_ODDS = 60.0, -3.0  # a group this long, with odds this low, is plainly part of another
 TOLD = 3.0  # log-odds that a group gains when the user says how many speakers there are
 
 
 def prune(groups: Groups, network: Weights, bar: float = 0.0) -> Groups:
-    """Dissolve the weakest group until the log-odds of all pass `bar`."""
+    """Dissolve the weakest group until the log-odds of all pass `bar`.
+
+    Long groups that plainly belong to another go first. A long meeting has so many scraps of mixed speech
+    that, once given those, one person's two groups would seem to take turns.
+    """
     while len(groups) > 1:
         rows, inputs = features(groups)
         odds = np.where(_has_own_voice(groups, rows), np.inf, judge(network, inputs))
         if odds.min() > bar:
             break
-        dissolve(groups, rows[odds.argmin()])
+        plain = (groups.sizes[rows, SECONDS] > PLAIN_SECONDS) & (odds < PLAIN_ODDS)
+        dissolve(groups, rows[plain.argmax() if plain.any() else odds.argmin()])
     return groups
 
 

@@ -16,21 +16,21 @@ LOWEST_HZ = 20.0
 CEPSTRAL_BANDS = 40  # mel bands under the cepstra; the voice model takes 80
 FULL_SCALE = 32768.0  # Kaldi reads 16-bit integers, which sets where its floor lies
 FLOOR = float(np.finfo(np.float32).eps)
-CHUNK = 1024  # frames transformed at once, so that they stay in the processor's cache
+CHUNK = 128  # frames transformed at once, so that they stay in the processor's cache
 
 
 def fbank(signal: Floats, bands: int = 80) -> Floats:
     """Log mel energies as Kaldi computes them with no dither: (samples,) -> (frames, bands)."""
-    frames = _frames(signal.astype(np.float32, copy=False))
+    signal = signal.astype(np.float32, copy=False)
+    frames = _frames(signal - PRE_EMPHASIS * np.roll(signal, 1))  # the window is zero on each first sample
+    offsets = (1 - PRE_EMPHASIS) / WINDOW * np.einsum("tn->t", _frames(signal))[:, None]
     energies = np.empty((len(frames), bands), np.float32)
+    padded = np.zeros((CHUNK, FFT_SIZE), np.float32)
     for first in range(0, len(frames), CHUNK):
-        chunk = frames[first : first + CHUNK]
-        padded = np.zeros((len(chunk), FFT_SIZE), np.float32)
-        emphasised = padded[:, 1:WINDOW]  # the window is zero on sample 0
-        np.subtract(chunk[:, 1:], PRE_EMPHASIS * chunk[:, :-1], out=emphasised)
-        emphasised -= (1 - PRE_EMPHASIS) * chunk.mean(axis=1, keepdims=True)
-        emphasised *= _povey_window()[1:]
-        energies[first : first + CHUNK] = np.square(np.abs(rfft(padded))) @ _mel_filters(bands)
+        rows = slice(first, first + CHUNK)
+        chunk = padded[: len(frames) - first]
+        np.multiply(frames[rows] - offsets[rows], _povey_window(), out=chunk[:, :WINDOW])
+        energies[rows] = np.square(np.abs(rfft(chunk))) @ _mel_filters(bands)
     return np.log(np.maximum(energies, FLOOR))
 
 

@@ -80,8 +80,8 @@ def _pitch(signal: Floats, rows: Ints, real: Bools) -> tuple[Floats, Floats]:
     magnitude = np.abs(rfft(sliding_window_view(low, PITCH_WINDOW)[::PITCH_HOP] * _PITCH_TAPER, PITCH_FFT))
     magnitude[:, :4] = 0  # rumble
     flattened = np.square(magnitude / (magnitude @ _ENVELOPE + 1e-9) ** 0.7)
-    correlation = np.fft.irfft(flattened * _ROLL_OFF, 2 * PITCH_FFT)
-    power, peaks = correlation[:, 0] + 1e-9, correlation[:, LAGS]
+    correlation = flattened @ _TO_LAGS
+    power, peaks = correlation[:, 0] + 1e-9, correlation[:, 1:]
     pitch = np.log(LAG_RATE / LAGS[peaks.argmax(axis=1)])[rows]
     weights = ((peaks.max(axis=1) / power).clip(0) ** 3 * np.sqrt(power) + 1e-9)[rows] * real
     weights /= weights.sum(axis=1, keepdims=True)
@@ -92,5 +92,6 @@ def _pitch(signal: Floats, rows: Ints, real: Bools) -> tuple[Floats, Floats]:
 
 _PITCH_TAPER = np.hanning(PITCH_WINDOW).astype(np.float32)
 _ROLL_OFF = np.sqrt(np.hanning(2 * PITCH_BINS)[PITCH_BINS:], dtype=np.float32)
+_TO_LAGS = np.fft.irfft(np.diag(_ROLL_OFF), 2 * PITCH_FFT)[:, np.r_[0, LAGS]]  # (bins, 1 + lags)
 _NEAR = abs(np.arange(PITCH_BINS)[:, None] - np.arange(PITCH_BINS)) <= ENVELOPE_BINS // 2
 _ENVELOPE = (_NEAR / _NEAR.sum(axis=0)).astype(np.float32)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -36,6 +36,32 @@ def parallel_map(
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def run_jobs(jobs: Generator[Callable[[], object], None, None], threads: int) -> None:
+    """Run jobs that must be made in order. Each thread makes its own next one, so none just hands out.
+
+    An error or Ctrl-C stops the making.
+    """
+    lock = threading.Lock()
+
+    def take() -> Callable[[], object] | None:
+        with lock:
+            return next(jobs, None)
+
+    def work() -> None:
+        try:
+            while job := take():
+                job()
+        finally:
+            with lock:
+                jobs.close()
+
+    with ThreadPoolExecutor(threads) as pool:
+        others = [pool.submit(work) for _ in range(threads - 1)]
+        work()
+    for other in others:
+        other.result()
 
 
 class _Blas:

@@ -1,27 +1,23 @@
 """Decoding a file or an array into tracks on the player's clock."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from operator import call
 from pathlib import Path
-from typing import TypeVar
 
 from diafuse.audio.container import MAX_CHANNELS, MAX_SECONDS, Media, check_limits, open_media
-from diafuse.audio.packets import batches, decode_batch, stands_alone
+from diafuse.audio.packets import Batch, Found, batches, decode_batch, stands_alone
 from diafuse.audio.resample import Job, Resampler, Samples
 from diafuse.audio.splice import splice
 from diafuse.audio.timeline import Timeline
 from diafuse.audio.track import Scratch, Track
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
+from diafuse.parallel import parallel_map, run_jobs
 from diafuse.units import RATE, to_samples
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MEDIA_SUFFIXES = frozenset(
     ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .bwf .caf .flac .flv .m2ts .m4a .m4b .m4v .mka "  # noqa: SIM905
@@ -78,8 +74,7 @@ def decode_array(
         raise InputError(f"{label}: a sample rate of {rate} Hz; it must be a whole number")
     resampler = Resampler(label, len(audio), int(rate), scratch)
     wanted = audio[:, round(start * rate) : round(min(end, MAX_SECONDS) * rate)]
-    with _workers(threads) as pool:
-        deque(_lazy_map(call, [*resampler.push(wanted), *resampler.flush()], pool, threads), 0)
+    deque(parallel_map(call, [*resampler.push(wanted), *resampler.flush()], threads), 0)
     return Decoded(label, tuple(resampler.tracks), audio.shape[1] / rate)
 
 
@@ -90,14 +85,15 @@ def decode_file(
     streams = {stream.index: Timeline(media, start, scratch) for stream in media.streams}
     finished = True
 
-    def jobs(pool: Executor | None) -> Iterator[Job]:
+    def jobs() -> Generator[Job, None, None]:
         nonlocal finished
-        decoders = pool if all(map(stands_alone, media.streams)) else None
         expected = max(min(end, media.expected) - start, 1)
-        for stream, found in _lazy_map(
-            partial(decode_batch, media), batches(media, start), decoders, threads
-        ):
+        for step in _found(media, start, 2 * threads):
             scratch.check_open()
+            if callable(step):
+                yield step
+                continue
+            stream, found = step
             for item in found:
                 yield from streams[stream.index].take(item)
             progress(min(streams[stream.index].seconds / expected, 1))
@@ -107,8 +103,7 @@ def decode_file(
         for timeline in streams.values():
             yield from timeline.flush()
 
-    with _workers(threads) as pool:
-        deque(_lazy_map(call, jobs(pool), pool, threads), 0)
+    run_jobs(jobs(), threads)
 
     tracks, notes = [], []
     for header in media.streams:
@@ -133,25 +128,23 @@ def decode_file(
     return Decoded(media.label, spliced, duration, tuple(dict.fromkeys(notes)))
 
 
-@contextmanager
-def _workers(threads: int) -> Iterator[Executor | None]:
-    """A pool, or None where the calling thread is the only one allowed."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield pool if threads > 1 else None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _found(media: Media, start: float, ahead: int) -> Iterator[Job | Found]:
+    """What each batch holds, in order. Between come jobs that decode up to `ahead` batches early."""
+    running: deque[Future[Found]] = deque()
 
+    def settle(future: Future[Found], batch: Batch) -> None:
+        try:
+            future.set_result(decode_batch(media, batch))
+        except BaseException as error:  # or whoever waits for it would wait for ever
+            future.set_exception(error)
 
-def _lazy_map(work: Callable[[T], R], items: Iterable[T], pool: Executor | None, ahead: int) -> Iterator[R]:
-    """`map` on a pool, in order, taking only a few items more than have been asked for."""
-    if pool is None:
-        yield from map(work, items)
-        return
-    running: deque[Future[R]] = deque()
-    for item in items:
-        running.append(pool.submit(work, item))
-        if len(running) > ahead + 1:
+    for batch in batches(media, start):
+        if not stands_alone(batch.stream):
+            yield decode_batch(media, batch)
+            continue
+        running.append(Future())
+        yield partial(settle, running[-1], batch)
+        while running and (running[0].done() or len(running) > ahead):
             yield running.popleft().result()
     while running:
         yield running.popleft().result()

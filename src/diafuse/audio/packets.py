@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import av
 from av.audio.stream import AudioStream
@@ -47,6 +48,9 @@ class Damage:
     size: int  # bytes
 
 
+Found: TypeAlias = tuple[AudioStream, list[Chunk | Damage]]  # in a batch
+
+
 def batches(media: Media, start: float) -> Iterator[Batch]:
     """The audio packets from a little before `start`, a few seconds at a time."""
     waiting: dict[int, tuple[list[av.Packet | Damage], int, float]] = {}
@@ -83,7 +87,7 @@ def stands_alone(stream: AudioStream) -> bool:
     return stream.codec_context.name == "flac"
 
 
-def decode_batch(media: Media, batch: Batch) -> tuple[AudioStream, list[Chunk | Damage]]:
+def decode_batch(media: Media, batch: Batch) -> Found:
     """Decode a batch. Frames are gathered inside FFmpeg, since an array for each would cost as much again."""
     codec, tick = batch.stream.codec_context, float(batch.stream.time_base or 0)
     if stands_alone(batch.stream):

@@ -25,10 +25,7 @@ class Evidence:
     fused_scale: Calibration
     spectrum: Floats  # (pieces, dimensions); apart as well, since it follows a speaker who moves
     spectrum_scale: Calibration
-    traits: (
-        Floats  # (pieces, dimensions), in units of one speaker's spread, so distances have a fixed meaning
-    )
-    trait_parts: Floats  # (dimensions, parts), 1 where a dimension belongs to a part
+    traits: list[Floats]  # each (pieces, dimensions), in units of one speaker's spread
 
 
 def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping[str, float]) -> Evidence:
@@ -59,15 +56,13 @@ def fuse(pieces: Pieces, streams: Mapping[str, Floats], weighting: str | Mapping
     fused_scale = calibrate(same @ shares, different @ shares)
     spectrum, spectrum_scale = vectors.get("mfcc", fused), scales.get("mfcc", fused_scale)
     named = dict(zip(vectors, weights.tolist(), strict=True))
-    return Evidence(pieces, named, fused, fused_scale, spectrum, spectrum_scale, *_traits(pieces, streams))
+    return Evidence(pieces, named, fused, fused_scale, spectrum, spectrum_scale, _traits(pieces, streams))
 
 
-def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+def _traits(pieces: Pieces, streams: Mapping[str, Floats]) -> list[Floats]:
     """The parts of the spectrum, then those of place. Those of a stream not in use have no dimensions."""
     nothing = np.zeros((len(pieces.spans), 0), np.float32)
     colours = np.split(streams.get("mfcc", nothing), np.cumsum(SPECTRUM_PARTS)[:-1], axis=1)
     *bands, level = np.split(streams.get("place", nothing), np.cumsum(PLACE_PARTS)[:-1], axis=1)
     parts = [whiten(part, pieces.lengths, pieces.same) for part in (*colours, level)]
-    parts += [2 * band for band in bands]  # already whitened, and a quarter of a unit vector each
-    sizes = [part.shape[1] for part in parts]
-    return np.hstack(parts, dtype=np.float32), np.repeat(np.eye(len(parts), dtype=np.float32), sizes, axis=0)
+    return parts + [2 * band for band in bands]  # already whitened, and a quarter of a unit vector each

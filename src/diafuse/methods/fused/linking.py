@@ -22,6 +22,7 @@ PLENTY = 90.0  # seconds of speech, past which more says nothing new
 
 # The tallies. For two groups, each is a sum over their pairs of pieces, weighted by the two lengths.
 PAIRS, FUSED, SPECTRUM, VOICE_PAIRS, VOICE, NEAR_PAIRS, NEAR_FUSED, SAME, DIFFERENT, JOINED = range(10)
+TRAITS = slice(10, None)  # one for each part; in these alone, a piece also pairs with itself
 # The sizes: sums over a group's pieces.
 SECONDS, COUNT, CLEAR_SECONDS, VOICE_SECONDS, VOICE_COUNT = range(5)
 WITHIN = np.array([[0], [1], [1]], np.float32)  # marks the two within-group rows among a tally's three
@@ -61,8 +62,7 @@ class Groups:
     ) -> None:
         self._evidence, self._network = evidence, network
         self.labels = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
-        self._tallies, self.sizes, self._traits = _tally(evidence, neighbours, self.labels, voices)
-        self._squares = np.square(self._traits) @ evidence.trait_parts
+        self._tallies, self.sizes = _tally(evidence, neighbours, self.labels, voices)
         self.alive = np.ones(len(self.sizes), bool)
         self._context, self._totals = _context(evidence), self._tallies.sum(axis=1)
         self.odds, self._scores = np.full((2, len(self.sizes), len(self.sizes)), -np.inf, np.float32)
@@ -80,9 +80,6 @@ class Groups:
         self._tallies[keep] += self._tallies[drop]
         self._tallies[:, keep] += self._tallies[:, drop]
         self._totals[keep] += self._totals[drop]
-        share = self.sizes[drop, SECONDS] / self.sizes[[keep, drop], SECONDS].sum()
-        self._traits[keep] += share * (self._traits[drop] - self._traits[keep])
-        self._squares[keep] = np.square(self._traits[keep]) @ self._evidence.trait_parts
         self.sizes[keep] += self.sizes[drop]
         self.labels[self.labels == drop] = keep
         self.alive[drop] = False
@@ -100,10 +97,9 @@ class Groups:
         tallies = self._pair_tallies(a, b)
         sizes = np.moveaxis(self.sizes[[a, b]], -1, 0)  # (sizes, 2, pairs)
         rest = np.moveaxis(self._totals[[a, b]], -1, 0) - tallies[:, :1] - tallies[:, 1:]  # with all others
-        across = (self._traits[a] * self._traits[b]) @ self._evidence.trait_parts
         rows = [
             *_amounts(sizes),
-            *_geometry(across.T, self._squares[a].T, self._squares[b].T),
+            *_geometry(tallies, sizes),
             *_scores(tallies, self._evidence),
             *_company(tallies),
             *_voices(tallies, sizes, rest),
@@ -139,8 +135,10 @@ def _amounts(sizes: Floats) -> list[Floats]:
     ]
 
 
-def _geometry(across: Floats, longer: Floats, shorter: Floats) -> list[Floats]:
+def _geometry(tallies: Floats, sizes: Floats) -> list[Floats]:
     """Distance and angle between two groups' means in each part of their traits, from inner products."""
+    means = tallies[TRAITS] / (sizes[SECONDS, [0, 0, 1]] * sizes[SECONDS, [1, 0, 1]])
+    across, longer, shorter = means.swapaxes(0, 1)
     distances = (longer + shorter - 2 * across).clip(0)
     return [np.log(distances + 0.02) / 2 + 0.5, across / np.sqrt(longer * shorter + 1e-6)]
 
@@ -197,23 +195,26 @@ def _likeness(means: Floats) -> Floats:
     return (means[:1] / np.sqrt(np.maximum(means[1], 0.03) * np.maximum(means[2], 0.03))).clip(-1.5, 1.5)
 
 
-def _tally(
-    evidence: Evidence, neighbours: Neighbours, labels: Ints, voices: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Tallies (groups, groups, 10), sizes (groups, 5) and mean traits. No piece pairs with itself."""
+def _tally(evidence: Evidence, neighbours: Neighbours, labels: Ints, voices: Floats) -> tuple[Floats, Floats]:
+    """Tallies (groups, groups, tallies) and sizes (groups, 5)."""
     pieces, count = evidence.pieces, labels.max() + 1
     seconds = pieces.seconds
     heard = (np.count_nonzero(voices, axis=1) > 0).astype(np.float32)
     ones = np.ones_like(seconds)
-    members = [np.flatnonzero(labels == group) for group in range(count)]
-    tallies = np.zeros((count, count, 10), np.float32)
+    rows = np.flatnonzero(labels >= 0)
+    members = np.arange(count)[:, None] == labels[rows]
+    weights = members * seconds[rows]
+    tallies = np.zeros((count, count, TRAITS.start + len(evidence.traits)), np.float32)
 
     for tally, vectors in enumerate(
         [ones[:, None], evidence.fused, evidence.spectrum, heard[:, None], voices]
     ):
-        weighted = [seconds[rows, None] * vectors[rows] for rows in members]
-        sums = np.stack([rows.sum(axis=0) for rows in weighted])
-        tallies[..., tally] = sums @ sums.T - np.diag([np.vdot(rows, rows) for rows in weighted])
+        sums, selves = weights @ vectors[rows], np.square(weights) @ np.square(vectors[rows]).sum(axis=1)
+        tallies[..., tally] = sums @ sums.T - np.diag(selves)
+
+    for tally, vectors in enumerate(evidence.traits, TRAITS.start):
+        sums = weights @ vectors[rows]
+        tallies[..., tally] = sums @ sums.T
 
     for tally, pairs, values in (
         (NEAR_PAIRS, neighbours.pairs, 1),
@@ -229,8 +230,7 @@ def _tally(
         tallies[..., tally] = sums + sums.T
 
     each = np.column_stack([seconds, ones, seconds * pieces.clarity, seconds * heard, heard])
-    traits = np.stack([seconds[rows] @ evidence.traits[rows] / seconds[rows].sum() for rows in members])
-    return tallies, np.stack([each[rows].sum(axis=0) for rows in members]), traits
+    return tallies, members @ each[rows]
 
 
 def _context(evidence: Evidence) -> Floats:
@@ -242,7 +242,7 @@ def _context(evidence: Evidence) -> Floats:
             *(np.log1p(scale.separation) for scale in (fused, spectrum)),
             np.sqrt(len(pieces.different) / (len(pieces.same) + len(pieces.different) + 1)),
             np.log(min(len(pieces.spans), 150)) / 2 - 2,
-            *evidence.trait_parts[:, [0, -1]].max(axis=0, initial=0),
+            *(evidence.traits[part].size > 0 for part in (0, -1)),
         ],
         np.float32,
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -75,7 +74,8 @@ def _share(
         return shares.hear(scene, span[part.start], solo[:, part.start : part.stop])
 
     blocks = list(parallel_map(hear, parts, threads))
-    portions = list(parallel_map(partial(shares.share_out, blocks, earlier), range(len(blocks)), threads))
+    pairs = zip(blocks, earlier + shares.nearby(blocks), strict=True)
+    portions = list(parallel_map(lambda pair: shares.share_out(*pair), pairs, threads))
     remembered = sum((REMEMBERED * block.scatters for block in blocks), earlier / 2)
     return np.concatenate(portions, axis=-1), remembered
 

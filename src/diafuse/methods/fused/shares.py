@@ -37,14 +37,15 @@ def hear(scene: Scene, first: int, solo: Bools) -> Heard:
     return Heard(vectors, onset, loudness, np.stack([*speech, quiet @ quiet.conj().mT]))
 
 
-def share_out(blocks: list[Heard], earlier: Complexes, index: int) -> Floats:
-    """Each class's share of one block's frames, by three weightings of the bins: (3, classes, frames).
+def nearby(blocks: list[Heard]) -> Complexes:
+    """For each block, the scatters of all, weighted by their nearness: (blocks, classes, bins, M, M)."""
+    index = np.arange(len(blocks), dtype=np.float32)
+    nearness = 1 / (1 + np.square((index[:, None] - index) / REACH_BLOCKS))
+    return np.tensordot(nearness, [block.scatters for block in blocks], 1)
 
-    `earlier` is what is remembered of the classes from before these blocks.
-    """
-    nearness = 1 / (1 + np.square((np.arange(len(blocks)) - index) / REACH_BLOCKS, dtype=np.float32))
-    scatters = sum((near * other.scatters for near, other in zip(nearness, blocks, strict=True)), earlier)
-    block = blocks[index]
+
+def share_out(block: Heard, scatters: Complexes) -> Floats:
+    """Each class's share of one block's frames, by three weightings of the bins: (3, classes, frames)."""
     chances = posteriors(block.vectors, precisions(scatters))
     return np.stack(
         [

@@ -57,7 +57,7 @@ def examples(lessons: Sequence[Lesson]) -> Iterator[Example]:
         np.add.at(talk, groups, lesson.shares * lesson.pieces.seconds[:, None])
         who, labels = np.unique(talk.argmax(axis=1)[groups], return_inverse=True)
         with audio_of(lesson) as audio:
-            for cues in gather_cues(survey(audio), lesson.segmentation, evidence, labels, spatial, 1):
+            for cues in gather_cues(survey(audio, 1), lesson.segmentation, evidence, labels, spatial, 1):
                 yield cues.values.astype(np.float16), cues.alike, lesson.talk[who][:, cues.span]
 
 

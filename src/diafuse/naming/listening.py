@@ -25,7 +25,7 @@ LEAST_SECONDS = 1.0  # of speech in a sample
 def hear_sample(path: Path, embedder: Embedder) -> Floats:
     """The voice in a recording of one person, whose silences are left out."""
     with open_recording(path, threads=1) as recording:
-        scene = survey(recording)
+        scene = survey(recording, 1)
         spans = solo.excerpts(_sounding(scene), EXCERPTS)
         if np.diff(spans).sum() < LEAST_SECONDS * RATE:
             raise InputError(f"{path}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
@@ -36,7 +36,7 @@ def hear_speakers(
     result: Result, recording: Recording, embedder: Embedder, threads: int | None
 ) -> dict[str, tuple[float, ...]]:
     """The voice of each speaker who is ever heard alone."""
-    scene = survey(recording)
+    scene = survey(recording, threads)
     frames = solo.alone(solo.activity(result, recording.start, recording.samples, FRAME))
     spans = {name: solo.excerpts(own, EXCERPTS) for name, own in zip(result.speakers, frames, strict=True)}
     heard = [name for name in spans if len(spans[name])]

@@ -18,7 +18,7 @@ from diafuse.units import Complexes, Floats
 MOST_CHANNELS = 8  # work grows with the square of the count, so more are mixed down to this many
 WHITENING_FLOOR = 0.01  # of the mean eigenvalue; weaker directions hold mostly sensor noise
 LOADING = 0.002  # of the mean eigenvalue, added to a model's diagonal so that it can be inverted
-BINS_AT_ONCE = 16  # so that their outer products stay in the processor's cache
+BINS_AT_ONCE = 26  # so that their outer products stay in the processor's cache
 
 
 def narrow(audio: Floats) -> Floats:

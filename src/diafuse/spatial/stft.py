@@ -8,7 +8,7 @@ from diafuse.units import FRAME, RATE, Complexes, Floats
 
 WINDOW = 2 * FRAME  # samples (67.5 ms): long enough to hold the early reflections that mark a place
 LOWEST_HZ, HIGHEST_HZ = 150, 7000
-CHUNK = 64  # frames transformed at once, so that they stay in the processor's cache
+CHUNK = 160  # frames transformed at once; more leave the cache, and fewer keep other threads waiting
 
 MEMORY = 0.55  # of the running mean energy, from one frame to the next: a time constant of 56 ms
 LEAD_FRAMES = 8  # to hear before the frames of interest, so that their first onsets have a past

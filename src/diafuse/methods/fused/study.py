@@ -34,7 +34,7 @@ class Study:
 
 def study(line: Audio, options: Options, voice_model: Path | None, progress: Progress) -> Study | None:
     """Study a line. None if nobody speaks on it."""
-    scene, threads = survey(line), options.threads
+    scene, threads = survey(line, options.threads), options.threads
     names = usable_streams(options, line.channel_count, voice_model)
     short = line.samples <= SHORT_SAMPLES
     if short and line.channel_count == 1 and voice_model and asked_streams(options) is DEFAULT_STREAMS:

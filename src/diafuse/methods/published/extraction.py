@@ -74,7 +74,7 @@ def extract(
     beamformed: bool,
 ) -> Speech:
     """Find the speech and describe it. The MFCC are of the beamformer's sum, or of a plain mix."""
-    scene = survey(recording)
+    scene = survey(recording, options.threads)
     streams: dict[str, Stream | None] = {}
     notes = []
     for each in wanted:

@@ -18,7 +18,7 @@ MOST_GROUPS = 200  # left open at once; past that, doubts are settled before goi
 GROUPING_STOP = 1.1  # the score alone joins only what is more alike than the usual same-speaker pair
 DOUBT = -2.5  # log-odds above which a pair is worth the voice model's time
 UNHEARD = -0.75  # log-odds that keep a group with no voice model, as real voices are then too easily merged
-ROUNDS = ((2, 2), (4, 3), (8, 8))  # pieces embedded of each group, in doubtful pairs that both have so many
+ROUNDS = ((2, 2), (4, 3), (12, 8))  # pieces embedded of each group, in doubtful pairs that both have so many
 
 
 def group(evidence: Evidence, rows: Ints, stop: float = GROUPING_STOP) -> Ints:

@@ -119,6 +119,17 @@ def test_pieces_are_solo_speech_paired_by_slot():
     assert pieces.joined.tolist() == [[0, 1]]
 
 
+def test_nobody_talks_where_a_track_is_muted():
+    audio = cut(meeting(), 0, 60)[0].copy()
+    muted = [(2.0, 2.6), (14.0, 45.0)]  # a moment within a turn, and several whole windows
+    for start, end in muted:
+        audio[int(start * RATE) : int(end * RATE)] = 0
+    turns = diafuse.diarize(audio, sample_rate=RATE).turns
+    assert sum(turn.end - turn.start for turn in turns) > 20
+    for start, end in muted:
+        assert sum(max(min(turn.end, end) - max(turn.start, start), 0) for turn in turns) < 0.15
+
+
 def test_deciding_marks_the_best_guess_when_someone_surely_talks():
     chances = np.array([[0.4, 0.3, 0.9, 0.9], [0.35, 0.1, 0.8, 0.2], [0.25, 0.0, 0.1, 0.1]])
     assert decide(chances).astype(int).tolist() == [[1, 0, 1, 1], [0, 0, 1, 0], [0, 0, 0, 0]]

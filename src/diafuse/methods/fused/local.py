@@ -5,11 +5,14 @@ from functools import cached_property
 from itertools import combinations, pairwise
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from diafuse.frames import runs
-from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES
+from diafuse.models.segmenter import CLASSES, LEAD_SAMPLES, WINDOW_FRAMES, segment
 from diafuse.units import FRAME, RATE, Floats, Ints
 
+MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
+SHORTEST_MUTE = 9  # frames (0.3 s); less is a pause within a turn
 SHORTEST_PIECE = 9  # frames (0.3 s); less says too little about a speaker
 LONGEST_PIECE = 45  # frames (1.5 s); more too often hides a change of speaker
 LEAST_SLOT = 0.3  # the mean chance that a slot talks in a piece, for the piece to be that slot's
@@ -24,6 +27,23 @@ def window_starts(frames: int, hop: int) -> Ints:
 def window_borders(starts: Ints, frames: int) -> Ints:
     """The frames between which each window is the most central: (windows + 1,)."""
     return np.r_[0, (starts[1:] + starts[:-1] + WINDOW_FRAMES) // 2, frames]
+
+
+def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
+    """`segment`, with nobody talking where the line is mute. A window that is all mute costs nothing.
+
+    The network carries speech on into such silence, and the pieces that hold some would form a speaker.
+    """
+    frames = windows[:, LEAD_SAMPLES:][:, : WINDOW_FRAMES * FRAME].reshape(len(windows), -1, FRAME)
+    mute = frames.var(axis=2) < MUTE_POWER
+    classes = np.zeros((*mute.shape, len(CLASSES)), np.float32)
+    if (live := ~mute.all(axis=1)).any():
+        classes[live] = segment(session, windows[live])
+    for own, quiet in zip(classes, mute, strict=True):
+        for start, stop in runs(quiet):
+            if stop - start >= SHORTEST_MUTE:
+                own[start:stop] = ~CLASSES.any(axis=1)
+    return classes
 
 
 @dataclass(frozen=True)

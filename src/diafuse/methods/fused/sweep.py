@@ -13,11 +13,12 @@ from diafuse.methods.fused.local import (
     Segmentation,
     cut_solo,
     pair_pieces,
+    segment_unmuted,
     window_borders,
     window_starts,
 )
 from diafuse.models.hub import segmenter_path
-from diafuse.models.segmenter import WINDOW_FRAMES, load_segmenter, segment, window_span
+from diafuse.models.segmenter import WINDOW_FRAMES, load_segmenter, window_span
 from diafuse.parallel import parallel_map
 from diafuse.streams import Block, Stream
 from diafuse.streams.describe import describe_block, surroundings
@@ -43,7 +44,7 @@ def sweep(
             part = slice(start - first, stop - first)
             return Block(block.audio[:, part], block.mono[part])
 
-        classes = segment(session, np.stack([read(*window_span(start)).mono for start in own]))
+        classes = segment_unmuted(session, np.stack([read(*window_span(start)).mono for start in own]))
         spans = cut_solo(classes, own, borders[windows[0] : windows[-1] + 2])
         return classes, spans, [describe_block(each, read, spans * FRAME) for each in streams if len(spans)]
 

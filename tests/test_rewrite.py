@@ -8,6 +8,7 @@ from onnxruntime import InferenceSession
 from recordings import RATE, meeting
 
 from diafuse.features import fbank
+from diafuse.models import rewrite
 from diafuse.models.embedder import BANDS, Embedder, portrait
 from diafuse.models.hub import segmenter_path
 from diafuse.models.segmenter import load_segmenter, segment
@@ -49,6 +50,18 @@ def test_eight_bits_change_few_of_the_segmenters_decisions():
     windows, path = meeting()[0, : 4 * 160_000].reshape(4, -1), segmenter_path()
     exact, quick = (segment(session, windows) for session in (InferenceSession(path), load_segmenter(path)))
     assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < 0.01
+
+
+def test_the_convolutions_give_what_the_segmenters_own_do():
+    model, windows = onnx.load(segmenter_path()), meeting()[0, : 2 * 160_000].reshape(2, 1, -1)
+    name = next(node.input[0] for node in model.graph.node if node.op_type == "Transpose")
+
+    def features(model):
+        model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+        return InferenceSession(model.SerializeToString()).run([name], {"input_values": windows})[0]
+
+    quick = onnx.load_from_string(rewrite.segmenter(segmenter_path()))
+    np.testing.assert_allclose(features(quick), features(model), atol=0.01)
 
 
 @pytest.mark.parametrize("model", ["small_model", "voice_model"])

@@ -140,7 +140,7 @@ def streams_table(bench):
 
 
 def weighting_table(bench):
-    """By weighting rule, with several microphones"""
+    """By weighting rule, with several microphones and no voice model"""
     setups = several_microphones(bench.args)
     cases = bench.cases(setups)
     extras = {"Default streams": (), "With noise": (Noise(),), "With a copy of mfcc": (Spectrum("copy"),)}

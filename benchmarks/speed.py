@@ -59,6 +59,7 @@ class Row:
 
 
 ONE_CORE = Row.command + " --threads 1"
+WITH_AUDIO = "convert {folder}/reference.rttm --audio {input} -o {out}/turns.rttm"
 CONVERT = "convert {folder}/reference.rttm --transcript {folder}/words.json --no-audio" + "".join(
     f" -o {{out}}/words{each.extension}" for each in FORMATS.values()
 )
@@ -78,6 +79,8 @@ ROWS = {
     "beamform": Row("`beamform`, one core", "array", "beamform {input} -o {out}/sum.wav --threads 1", True),
     "score": Row("`score`, 1,000 pairs of files", "labels", "score {folder}/reference {folder}/system"),
     "simulate": Row("`simulate`, 8 channels", "array", "simulate {speech} -o {out} --minutes {minutes}"),
+    "tracks": Row("`convert --tracks`, 8 channels", "array", WITH_AUDIO + " --tracks {out}/tracks"),
+    "page": Row("`convert` to a page with audio, 8 channels", "array", WITH_AUDIO + " -o {out}/page.html"),
     "convert": Row("`convert`, the long meeting's words to every format", "words", CONVERT),
 }
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from diafuse.errors import InputError
+from diafuse.features import HOP
 from diafuse.frames import runs
 from diafuse.simulate.sound_files import duration, find_audio, read_audio
 from diafuse.units import Bools, Floats, to_samples
 
-FRAME = 160  # samples: 10 ms
 LONGEST_PAUSE = 0.3  # seconds; a longer one is not speech
 CUT_REACH = 8  # frames searched for a dip in level, so that a phrase seldom ends inside a vowel
 FADE = 80  # samples at each end of a phrase, against clicks
@@ -39,12 +39,12 @@ class Voice:
 
     def __init__(self, paths: Sequence[Path], rng: np.random.Generator) -> None:
         self._chunks = _endless_speech(paths, rng.random())
-        self._frames: Floats = np.empty((0, FRAME), np.float32)
+        self._frames: Floats = np.empty((0, HOP), np.float32)
         self._speech: Bools = np.empty(0, bool)
 
     def say(self, seconds: float) -> Floats:
         """The next phrase: at most `seconds` long, and beginning and ending on speech."""
-        wanted = max(to_samples(seconds) // FRAME, CUT_REACH + 2)
+        wanted = max(to_samples(seconds) // HOP, CUT_REACH + 2)
         while self._speech.sum() < wanted:
             frames, speech = next(self._chunks)
             self._frames = np.concatenate([self._frames, frames])
@@ -61,7 +61,7 @@ class Voice:
 
 
 def speech_frames(frames: Floats) -> Bools:
-    """Which frames of clean speech are not silence: (frames, FRAME) -> (frames,).
+    """Which frames of clean speech are not silence: (frames, HOP) -> (frames,).
 
     The threshold lies 6 to 10 dB over the floor, and at most 40 dB under the loud frames.
     """
@@ -78,12 +78,12 @@ def _endless_speech(paths: Sequence[Path], start: float) -> Iterator[tuple[Float
     """Frames at an even level with long pauses cut short, and which of them are speech."""
     index, share = divmod(start * len(paths), 1)
     paths = [*paths[int(index) :], *paths[: int(index)]]
-    longest = to_samples(LONGEST_PAUSE) // FRAME // 2  # two may meet where chunks join
+    longest = to_samples(LONGEST_PAUSE) // HOP // 2  # two may meet where chunks join
     while True:
         silent = share == 0
         for path in paths:
             for signal in _decode(path, share):
-                frames = signal[: len(signal) // FRAME * FRAME].reshape(-1, FRAME)
+                frames = signal[: len(signal) // HOP * HOP].reshape(-1, HOP)
                 if len(frames) and (speech := speech_frames(frames)).any():
                     keep = np.ones_like(speech)
                     for first, stop in runs(~speech):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from onnx import NodeProto, numpy_helper
+from onnx import NodeProto, helper, numpy_helper
 
 from diafuse.models.graphs import CONTRIB, Builder, read, written
 from diafuse.models.sincnet import sincnet
@@ -22,9 +22,7 @@ def segmenter(path: Path) -> bytes:
     model, add = read(path), Builder("quick")
     nodes, kinds = list(model.graph.node), [node.op_type for node in model.graph.node]
     weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    (filterbank,) = next(
-        each.g for each in nodes[kinds.index("If")].attribute if each.name == "then_branch"
-    ).node
+    (filterbank,) = helper.get_node_attr_value(nodes[kinds.index("If")], "then_branch").node  # for mono audio
     body, rest = sincnet(weights, weights[filterbank.input[1]]), nodes[kinds.index("Transpose") :]
     add("Scan", model.graph.input[0].name, output=rest[0].input[0], body=body, num_scan_inputs=1)
     for node in rest:

@@ -16,9 +16,7 @@ from diafuse.units import Floats
 
 SINC_STRIDE = 10  # samples
 POOL = 3  # steps, of which each layer keeps the largest
-BLOCK_STEPS = (
-    12 * POOL
-)  # that a block gives; fewer repeat more of their input, and more take longer to invert
+BLOCK_STEPS = 12 * POOL  # of output; shorter blocks overlap more, and longer ones cost more to invert
 
 
 def sincnet(weights: Mapping[str, Floats], filterbank: Floats) -> GraphProto:
@@ -30,19 +28,15 @@ def sincnet(weights: Mapping[str, Floats], filterbank: Floats) -> GraphProto:
         return add("InstanceNormalization", signals, scale, bias)
 
     signals, steps = normalised(add("Unsqueeze", "window", [0]), "wav_norm1d"), WINDOW_SAMPLES
-    for layer in range(3):  # the convolutions' biases are left out, as normalising would remove them
-        filters, stride = (
-            (weights[f"sincnet.conv1d.{layer}.weight"], 1) if layer else (filterbank, SINC_STRIDE)
-        )
+    learnt = [(weights[f"sincnet.conv1d.{layer}.weight"], 1) for layer in (1, 2)]  # normalising undoes a bias
+    for layer, (filters, stride) in enumerate([(filterbank, SINC_STRIDE), *learnt]):
         blocks = _convolve(add, signals, steps, filters, stride)
         steps = ((steps - filters.shape[2]) // stride + 1) // POOL
         pooled = _pool(add, blocks if layer else add("Abs", blocks), len(filters), steps)
         signals = add("LeakyRelu", normalised(pooled, f"norm1d.{layer}"))
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
-        for name, shape in (("window", [1, WINDOW_SAMPLES]), (add("Squeeze", signals, [0]), None))
-    ]
-    return helper.make_graph(add.nodes, "sincnet", ends[0], ends[1], add.constants)
+    window = helper.make_tensor_value_info("window", TensorProto.FLOAT, [1, WINDOW_SAMPLES])
+    features = helper.make_tensor_value_info(add("Squeeze", signals, [0]), TensorProto.FLOAT, None)
+    return helper.make_graph(add.nodes, "sincnet", [window], [features], add.constants)
 
 
 def _convolve(add: Builder, signals: str, steps: int, filters: Floats, stride: int) -> str:
@@ -53,13 +47,14 @@ def _convolve(add: Builder, signals: str, steps: int, filters: Floats, stride: i
     blocks = np.arange(size)[:, None] + np.arange(0, rows, BLOCK_STEPS)
 
     transform = np.fft.rfft(np.eye(size), axis=0)
-    forward = np.stack([transform.real, transform.imag], axis=1).reshape(-1, size)
+    forward = np.stack([transform.real, transform.imag], axis=1).reshape(-1, size)  # (bins * 2, size)
     gains = np.fft.rfft(phases.astype(float), size, axis=1).conj().swapaxes(0, 1)
-    products = np.block([[gains.real, -gains.imag], [gains.imag, gains.real]])
+    products = np.block([[gains.real, -gains.imag], [gains.imag, gains.real]])  # a matrix for each bin
     inverse = np.linalg.pinv(forward)[:BLOCK_STEPS]
 
-    x = add("Reshape", add("Transpose", signals, perm=[0, 2, 1]), [rows, -1])
-    x = add("Transpose", add("Gather", x, blocks.clip(max=rows - 1)), perm=[0, 2, 1])
+    x = add("Reshape", add("Transpose", signals, perm=[0, 2, 1]), [rows, -1])  # (rows, signals)
+    x = add("Gather", x, blocks.clip(max=rows - 1))  # (size, blocks, signals)
+    x = add("Transpose", x, perm=[0, 2, 1])
     for matrices in (forward, products, inverse):
         x = add("Reshape", x, [*matrices.shape[:-2], matrices.shape[-1], -1])
         x = add("MatMul", matrices.astype(np.float32), x)

@@ -12,9 +12,7 @@ from diafuse.units import Bools, Floats, Ints
 
 LONG_SECONDS, WELL_HEARD = 15.0, 5  # of a group, and its pieces embedded, for its voice to settle the matter
 OWN_VOICE_LIKENESS = 0.6  # under it, over nine in ten such pairs that take turns are two people
-TAKING_TURNS = (
-    0.25  # of the pairs where two groups meet, put in two slots; one person's groups stay under 0.2
-)
+TAKING_TURNS = 0.25  # of two groups' pairs that the segmenter parts; one person's stay under 0.2
 PLAIN_SECONDS, PLAIN_ODDS = 60.0, -3.0  # a group this long, with odds this low, is plainly part of another
 TOLD = 3.0  # log-odds that a group gains when the user says how many speakers there are
 

@@ -100,9 +100,7 @@ def test_fixed_weights_stay_fixed_and_choose_the_streams(method, excerpt):
 def test_mvbic_weight_leaves_a_stream_that_is_made_noisier(name, speech):
     clean = speech[mvbic].framewise
     shape = clean[name].values.shape
-    noise = (
-        np.random.default_rng(0).normal(size=shape).repeat(25, axis=0)[: shape[0]]
-    )  # slow, as real noise is
+    noise = np.random.default_rng(0).normal(size=shape).repeat(25, axis=0)[: shape[0]]  # slow, as in life
     weights = []
     for level in (0, 1, 3):
         noisy = clean | {name: Frames(standardise(clean[name].values + level * noise))}

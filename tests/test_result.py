@@ -14,9 +14,8 @@ from diafuse.errors import DiafuseError, InputError
 from diafuse.result import Channel, Result, Source
 from diafuse.turns import Turn, exclusive, merged, rounded
 
-VERSION_1 = (
-    Path(__file__).parent / "data" / "result-version-1.json"
-)  # never edit: later releases must read it
+# Never edit this file: later releases must read it.
+VERSION_1 = Path(__file__).parent / "data" / "result-version-1.json"
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 whole_turns = st.lists(

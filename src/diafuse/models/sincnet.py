@@ -50,7 +50,7 @@ def _convolve(add: Builder, signals: str, steps: int, filters: Floats, stride: i
     forward = np.stack([transform.real, transform.imag], axis=1).reshape(-1, size)  # (bins * 2, size)
     gains = np.fft.rfft(phases.astype(float), size, axis=1).conj().swapaxes(0, 1)
     products = np.block([[gains.real, -gains.imag], [gains.imag, gains.real]])  # a matrix for each bin
-    inverse = np.linalg.pinv(forward)[:BLOCK_STEPS]
+    inverse = np.fft.irfft(np.kron(np.eye(len(gains)), [1, 1j]), size, axis=0)[:BLOCK_STEPS]
 
     x = add("Reshape", add("Transpose", signals, perm=[0, 2, 1]), [rows, -1])  # (rows, signals)
     x = add("Gather", x, blocks.clip(max=rows - 1))  # (size, blocks, signals)

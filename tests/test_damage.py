@@ -117,8 +117,8 @@ def test_what_is_not_audio_is_named_with_its_cause(tmp_path):
         tmp_path / "missing.wav": "No such file",
         tmp_path: "folder",
         write(tmp_path / "film.mkv", codec="flac", video=True): "no audio stream",
-        write(tmp_path / "nan.wav", np.append(PAIR[0], np.nan), codec="pcm_f32le"): "NaN",
-        write(tmp_path / "inf.wav", np.append(PAIR[0], np.inf), codec="pcm_f32le", rate=RATE): "infinite",
+        write(tmp_path / "nan.wav", np.r_[PAIR[0], np.nan], codec="pcm_f32le"): "NaN",
+        write(tmp_path / "inf.wav", np.r_[PAIR[0], np.inf], codec="pcm_f32le", rate=RATE): "infinite",
     }
     for path, cause in causes.items():
         with pytest.raises(InputError, match=cause) as error:

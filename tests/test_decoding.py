@@ -266,7 +266,7 @@ def test_threads_and_the_scratch_file_change_nothing(example, tmp_path, monkeypa
         (PAIR[None], {}, r"\(channels, samples\)"),
         (PAIR.astype(complex), {}, "complex"),
         (np.zeros((65, 1000)), {}, "65 channels"),
-        (np.append(PAIR[0], np.nan), {}, "NaN"),
+        (np.r_[PAIR[0], np.nan], {}, "NaN"),
         (PAIR, {"channels": [0]}, "1 to 2"),
         (PAIR, {"channels": [3]}, "1 to 2"),
         (PAIR, {"start": 20}, "--start 20"),

@@ -45,7 +45,10 @@ def nearby(blocks: list[Heard]) -> Complexes:
 
 
 def share_out(block: Heard, scatters: Complexes) -> Floats:
-    """Each class's share of one block's frames, by three weightings of the bins: (3, classes, frames)."""
+    """Each class's share of one block's frames, by three weightings of the bins: (3, classes, frames).
+
+    The classes' models are made from `scatters`, (classes, bins, M, M).
+    """
     chances = posteriors(block.vectors, precisions(scatters))
     return np.stack(
         [

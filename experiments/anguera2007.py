@@ -24,7 +24,7 @@ PUBLISHED = 0.9  # the paper's fixed weight; the table has it beside the best in
 STARTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 UPDATES = (1, 3, 5, 9)
 
-Corpus = list[tuple[tuple[Turn, ...], Speech]]
+type Corpus = list[tuple[tuple[Turn, ...], Speech]]
 
 
 def fixed(weight: float) -> Weighing:

@@ -22,7 +22,7 @@ DISTANCES = (2, 4, 8, 16)  # in units of L, 0.3 m
 FIXED = tuple(tenths / 10 for tenths in range(11))  # weights on level; MFCC has the rest
 CORPORA = {"USCDiarLibri 2,4": "usc_2_4", "USCDiarLibri 2,6": "usc_2_6", "Lapel microphones": "lapel"}
 
-System = tuple[tuple[str, ...], Weighing]  # its streams, and their weights
+type System = tuple[tuple[str, ...], Weighing]  # its streams, and their weights
 
 FUSED: System = (mvbic.STREAMS, weighing("mvbic", mvbic.STREAMS))
 ALONE: list[System] = [((name,), weighing("equal", [name])) for name in mvbic.STREAMS]

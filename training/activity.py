@@ -22,7 +22,7 @@ CROP_FRAMES = 200
 BATCH_ROWS = 40  # crops times speakers
 NO_VOICE_EVERY, NO_PLACE_EVERY = 4, 9  # lessons
 
-Example = tuple[Floats, Floats, Floats]  # cues (speakers, frames, cues), alike (speakers, speakers), truth
+type Example = tuple[Floats, Floats, Floats]  # cues, alike, truth
 
 
 class Network(nn.Module):

@@ -16,7 +16,7 @@ CONTEXT, CONTEXT_NOISE = slice(-10, -2), 0.25
 LEAST_STEPS = 1000  # in an epoch; fewer examples come in smaller batches
 LARGEST_BATCH = 1024
 
-Examples = tuple[Floats, Bools, Floats]  # inputs, the right answers, and how much each matters
+type Examples = tuple[Floats, Bools, Floats]  # inputs, the right answers, and how much each matters
 
 
 def stack(examples: Iterable[Examples]) -> list[torch.Tensor]:

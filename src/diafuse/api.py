@@ -1,7 +1,5 @@
 """From recordings to a result, to its names and tracks, or to one clearer channel."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,13 +1,11 @@
 """The choices that steer a method, and their defaults."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
@@ -20,7 +18,7 @@ STREAMS = ("mfcc", "delay", "level", "place", "voice")
 WEIGHTINGS = ("auto", "balanced", "anguera", "mvbic", "equal", "entropy")
 
 # Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
-Progress: TypeAlias = Callable[[str, float], None]
+type Progress = Callable[[str, float], None]
 
 
 def no_progress(stage: str, done: float) -> None:

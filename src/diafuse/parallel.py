@@ -5,12 +5,8 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -18,7 +14,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(
+def parallel_map[T, R](
     work: Callable[[T], R],
     items: Iterable[T],
     threads: int | None,
@@ -38,7 +34,7 @@ def parallel_map(
         pool.shutdown(cancel_futures=True)
 
 
-def run_jobs(jobs: Generator[Callable[[], object], None, None], threads: int) -> None:
+def run_jobs(jobs: Generator[Callable[[], object]], threads: int) -> None:
     """Run jobs that must be made in order. Each thread makes its own next one, so none just hands out.
 
     An error or Ctrl-C stops the making.

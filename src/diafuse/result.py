@@ -1,11 +1,9 @@
 """What a run found, and what it did to find it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from diafuse.errors import InputError, needs_extra
 from diafuse.files import AnyPath
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
     from pyannote.core import Annotation
 
 # What a page plays: the result's own sources (True), nothing (False), or the given files.
-PageAudio: TypeAlias = bool | AnyPath | Sequence[AnyPath]
+type PageAudio = bool | AnyPath | Sequence[AnyPath]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Clock:
     y: Floats
 
     @staticmethod
-    def shifted(lag: float) -> "Clock":
+    def shifted(lag: float) -> Clock:
         return Clock(np.array([0.0, RATE]), np.array([0.0, RATE]) + lag)
 
     def __call__(self, x: float) -> float:
@@ -33,10 +33,10 @@ class Clock:
         return self.y[knot] + (x - self.x[knot]) * (np.diff(self.y) / np.diff(self.x))[knot]
 
     @property
-    def inverse(self) -> "Clock":
+    def inverse(self) -> Clock:
         return Clock(self.y, self.x)
 
-    def then(self, other: "Clock") -> "Clock":
+    def then(self, other: Clock) -> Clock:
         """This map followed by another."""
         knots = np.concatenate([self.x, self.inverse.each(other.x)])
         knots = np.unique(np.concatenate([knots, [knots.min() - RATE, knots.max() + RATE]]))
@@ -44,7 +44,7 @@ class Clock:
         distinct = np.append(True, (np.diff(knots) > 1e-6) & (np.diff(values) > 1e-6))
         return Clock(knots[distinct], values[distinct])
 
-    def until(self, left: float, right: float, after: "Clock") -> "Clock":
+    def until(self, left: float, right: float, after: Clock) -> Clock:
         """This map up to `left`, and another from `right` on."""
         early = np.union1d(self.x[self.x < left - 1], [min(self.x[0], left) - RATE, left])
         late = np.union1d(after.x[after.x > right + 1], [right, max(after.x[-1], right) + RATE])

@@ -85,7 +85,7 @@ def decode_file(
     streams = {stream.index: Timeline(media, start, scratch) for stream in media.streams}
     finished = True
 
-    def jobs() -> Generator[Job, None, None]:
+    def jobs() -> Generator[Job]:
         nonlocal finished
         expected = max(min(end, media.expected) - start, 1)
         for step in _found(media, start, 2 * threads):

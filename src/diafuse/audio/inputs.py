@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeAlias
 
 from diafuse.audio.container import STDIN, check_limits, open_media
 from diafuse.audio.decode import Decoded, decode_file
@@ -17,7 +16,7 @@ from diafuse.files import AnyPath
 from diafuse.options import Progress
 from diafuse.units import RATE
 
-Inputs: TypeAlias = AnyPath | Sequence[AnyPath] | Samples
+type Inputs = AnyPath | Sequence[AnyPath] | Samples
 
 
 def paths_of(inputs: Inputs, sample_rate: int | None) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import av
 from av.audio.stream import AudioStream
@@ -27,7 +26,7 @@ class Batch:
     """Consecutive packets of one stream."""
 
     stream: AudioStream
-    packets: "list[av.Packet | Damage]"
+    packets: list[av.Packet | Damage]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Damage:
     size: int  # bytes
 
 
-Found: TypeAlias = tuple[AudioStream, list[Chunk | Damage]]  # in a batch
+type Found = tuple[AudioStream, list[Chunk | Damage]]  # in a batch
 
 
 def batches(media: Media, start: float) -> Iterator[Batch]:

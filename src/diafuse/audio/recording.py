@@ -128,7 +128,7 @@ def open_recording(
         recording = Recording(
             name=name_of(paths, join),
             start=first / RATE,
-            sources=tuple(map(_source, paths or [STDIN], decoded, clocks)),
+            sources=tuple(map(_source, paths or [STDIN], decoded, clocks, strict=True)),
             channels=tuple(Channel(*owner, dropped.get(n)) for n, owner in enumerate(owners)),
             notes=tuple(notes),
             _rows=tuple((track, dc, gain(track)) for track, dc in used),

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import soxr
@@ -16,8 +15,8 @@ from diafuse.units import RATE
 MARGIN_SECONDS = 0.05  # longer than the resampler's filter at the lowest rate
 LOUDEST = 1e12  # float audio may be on any integer scale, but beyond this its power overflows
 
-Samples: TypeAlias = NDArray[np.number]  # (channels, samples)
-Job: TypeAlias = Callable[[], None]
+type Samples = NDArray[np.number]  # (channels, samples)
+type Job = Callable[[], None]
 
 
 class Resampler:

@@ -131,7 +131,7 @@ class Track:
             power[index] = tile_power
         return power.ravel()[: self.samples // POWER_FRAME]
 
-    def filled(self, render: Callable[[int], Floats], tiles: Iterable[int], threads: int) -> "Track":
+    def filled(self, render: Callable[[int], Floats], tiles: Iterable[int], threads: int) -> Track:
         """Store `render(index)` for each of those tiles."""
         for _ in parallel_map(lambda index: self.put(index, render(index)), tiles, threads):
             pass

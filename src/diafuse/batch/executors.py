@@ -9,11 +9,9 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from diafuse.errors import DiafuseError, needs_extra
-
-R = TypeVar("R")
 
 CONNECT_SECONDS = 10  # for a Dask scheduler to answer
 
@@ -30,7 +28,7 @@ class LocalExecutor(Executor):
         self._pools: dict[int, ProcessPoolExecutor] = {}  # by minder thread
         self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
-    def submit(self, work: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
+    def submit[R](self, work: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
         return self._minders.submit(self._run, work, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -41,7 +39,7 @@ class LocalExecutor(Executor):
             pool.shutdown()
         self._lifeline.close()
 
-    def _run(self, work: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
+    def _run[R](self, work: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
         minder = threading.get_ident()
         if minder not in self._pools:
             spawn = multiprocessing.get_context("spawn")

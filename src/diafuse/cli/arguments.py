@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from diafuse.errors import InputError
 from diafuse.options import METHODS, STREAMS, WEIGHTINGS, Options
 
-Choices: TypeAlias = dict[str, Any]  # keyword arguments for the library
-Command: TypeAlias = Callable[..., Any]
+type Choices = dict[str, Any]  # keyword arguments for the library
+type Command = Callable[..., Any]
 
 Files = Annotated[
     list[str], Argument(metavar="FILES", help="Audio or video of one meeting; - is standard input.")

@@ -66,6 +66,6 @@ def file_checksum(path: Path) -> str:
             for position in (0, size // 2, max(size - SAMPLED_BYTES, 0)):
                 file.seek(position)
                 digest.update(file.read(SAMPLED_BYTES))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return digest.hexdigest()[:32]

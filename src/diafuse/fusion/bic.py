@@ -114,7 +114,7 @@ class BicClusters:
         alive = np.unique(self._labels)
         labels = np.empty(len(self._lengths), int)
         labels[self._members] = self._labels
-        for row in np.setdiff1d(np.arange(len(labels)), self._members):
+        for row in np.setdiff1d(np.arange(len(labels)), self._members).tolist():
             labels[row] = alive[np.argmax(self._bic(self._segments, row, alive) @ self.weights)]
         return labels.repeat(self._lengths)
 

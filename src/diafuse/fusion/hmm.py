@@ -106,7 +106,7 @@ class HmmClusters:
                 return
             self._labels = labels
             self._models = {
-                cluster: list(map(Mixture.retrain, self._models[cluster], self._own(cluster)))
+                cluster: list(map(Mixture.retrain, self._models[cluster], self._own(cluster), strict=True))
                 for cluster in alive
             }
 
@@ -114,7 +114,9 @@ class HmmClusters:
         """Work out every pair's delta-BIC, and the weights from them."""
         own = {cluster: self._own(cluster) for cluster in self._models}
         for a, b in combinations(self._models, 2):
-            self._bic[a, b] = list(map(delta_bic, self._models[a], own[a], self._models[b], own[b]))
+            self._bic[a, b] = list(
+                map(delta_bic, self._models[a], own[a], self._models[b], own[b], strict=True)
+            )
         if self._rule and self._bic:
             self._weights = self._rule(np.array(list(self._bic.values())))
         self.history.append(self._weights)

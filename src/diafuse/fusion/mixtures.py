@@ -1,7 +1,5 @@
 """Gaussian mixtures with diagonal covariance, and the BIC that needs no penalty."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -11,7 +11,7 @@ import numpy as np
 from diafuse.errors import InputError
 from diafuse.units import Floats
 
-Rule = Callable[[Floats], Floats]
+type Rule = Callable[[Floats], Floats]
 
 RIDGE = 1e-6  # share of each variance added to it, so that copies of a stream split its weight evenly
 ROUNDING = 1e-9  # a spread this small beside the scores themselves is rounding error

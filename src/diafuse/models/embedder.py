@@ -9,7 +9,7 @@ from diafuse.errors import ModelError
 from diafuse.features import fbank
 from diafuse.models.hub import digest
 from diafuse.models.runtime import load_session
-from diafuse.units import RATE, Floats
+from diafuse.units import RATE, Floats, Ints
 
 BANDS = 80
 SHORTEST = RATE // 2  # samples; anything shorter is repeated, as the network pools over time
@@ -34,7 +34,7 @@ class Embedder:
         return embedding / (np.linalg.norm(embedding) + 1e-9)
 
 
-def portrait(embeddings: Floats, weights: Floats) -> Floats:
+def portrait(embeddings: Floats, weights: Floats | Ints) -> Floats:
     """One person's voice as results store it: (excerpts, dimensions) -> (dimensions,), of unit length.
 
     The format holds the weighted mean of the embeddings' positive parts.

@@ -38,7 +38,7 @@ def _encode(recording: Recording, first: int, last: int) -> bytes:
         for start in range(first + CODEC_DELAY, last, BLOCK):
             block = recording.read(start, min(start + BLOCK, last))
             mix = np.tanh(block.sum(axis=0, keepdims=True) * gain)  # rounds off a peak that would clip
-            frame = av.AudioFrame.from_ndarray(mix, format="fltp", layout="mono")
+            frame = av.AudioFrame.from_ndarray(np.asarray(mix, np.float32), format="fltp", layout="mono")
             frame.sample_rate = RATE
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

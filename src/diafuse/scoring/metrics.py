@@ -1,7 +1,5 @@
 """Diarization and Jaccard error rates of one recording, as NIST's md-eval and dscore define them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +12,7 @@ from diafuse.units import Bools, Floats
 
 JACCARD_FRAME = 0.01  # seconds; dscore counts JER in frames
 
-Region = tuple[float, float]  # start and end in seconds
+type Region = tuple[float, float]  # start and end in seconds
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ OWN_GAP = 0.6  # the least between one speaker's turns
 LEAST_TALK = 8.0  # for each speaker, in a meeting long enough for it
 MARGIN = 0.3  # of silence at each end of the meeting
 
-Slot = tuple[float, float, int]  # start, end, speaker
+type Slot = tuple[float, float, int]  # start, end, speaker
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def add_noise(mix: Floats, rng: np.random.Generator, responses: Floats, colour: 
     fade = np.sin(np.linspace(0, np.pi / 2, CROSSFADE, dtype=np.float32))
     for start in range(0, mix.shape[1], BLOCK - CROSSFADE):
         white = rng.standard_normal((len(paths), 2 * len(HERTZ)), np.float32).view(np.complex64)
-        noise = fft.irfft(sum(map(np.multiply, paths, white)), norm="ortho")
+        noise = fft.irfft(sum(map(np.multiply, paths, white, strict=True)), norm="ortho")
         noise[:, :CROSSFADE] *= fade
         noise[:, -CROSSFADE:] *= fade[::-1]
         add(mix, start, noise)

@@ -63,7 +63,7 @@ def separate(
             yield from parallel_map(lambda block: _sounds(groups, speakers, block), batch, threads)
         progress("tracks", 1.0)
 
-    tail = np.zeros((speakers, HOP), np.float32)
+    tail: Floats = np.zeros((speakers, HOP), np.float32)
     for block, sounds in enumerate(in_order()):
         sounds[:, :HOP] += tail
         tail, first = sounds[:, -HOP:], (block * BLOCK - 1) * HOP

@@ -10,18 +10,18 @@ Words may lack times. An optional `word_segments` repeats all the words in one l
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from diafuse import jsontext
 from diafuse.files import AnyPath
 
-Document: TypeAlias = dict[str, Any]
+type Document = dict[str, Any]
 
 # Recognisers do give a first word a slightly negative start.
-Seconds: TypeAlias = Annotated[float, Meta(gt=-60, lt=1e9)]
-Name: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
+type Seconds = Annotated[float, Meta(gt=-60, lt=1e9)]
+type Name = Annotated[str, Meta(pattern=r"\S")]
 
 WORD_JOINER = "\u2060"  # invisible; keeps text in SRT from being taken for markup
 

@@ -112,4 +112,4 @@ def _words(result: Result) -> list[_Word]:
     words = flatten(result.transcript, result.turns)
     speakers = (word["speaker"] for segment in result.transcript["segments"] for word in segment["words"])
     columns = words.segments.tolist(), words.starts.tolist(), words.ends.tolist(), speakers, words.texts
-    return list(map(_Word, *columns))
+    return list(map(_Word, *columns, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from diafuse.units import Floats
 
-Weights = Mapping[str, Floats]
+type Weights = Mapping[str, Floats]
 
 
 @cache

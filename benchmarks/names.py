@@ -16,17 +16,17 @@ import numpy as np
 
 import diafuse
 from diafuse.audio import solo
+from diafuse.dsp.units import FRAME, to_samples
 from diafuse.files import make_folder
 from diafuse.models.embedder import load_embedder
-from diafuse.naming.matching import with_known_names
-from diafuse.naming.voices import naming_model, read_voices
-from diafuse.options import no_progress
+from diafuse.runtime import QUIET, no_progress
 from diafuse.simulate import SETUPS, setups, simulate
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.scene import Scene
 from diafuse.simulate.sound_files import write_audio
 from diafuse.simulate.speech import Voice, find_voices
-from diafuse.units import FRAME, to_samples
+from diafuse.speakers.matching import with_known_names
+from diafuse.speakers.voices import naming_model, read_voices
 
 SAMPLE_SECONDS, MEETING_SECONDS = 10, 60  # of each voice
 STRANGERS = 0.25
@@ -96,7 +96,7 @@ def main():
         "| Samples | Absent people | Named rightly | Named wrongly | Strangers named |\n|---|---|---|---|---|"
     )
     for kind, title in KINDS.items():
-        voices = read_voices(args.work / kind, embedder, None, no_progress)
+        voices = read_voices(args.work / kind, embedder, QUIET)
         for absent in ABSENT:
             rng = np.random.default_rng(args.seed)
             known, named, right = np.array(list(trials(meetings, voices, absent, rng))).T

@@ -10,8 +10,8 @@ import soundfile
 import soxr
 
 import diafuse
+from diafuse.dsp.units import RATE
 from diafuse.simulate import simulate
-from diafuse.units import RATE
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "meeting.flac"
 SETUPS = ("array", "crowd", "moving", "puck", "laptop", "table", "lapel", "phones", "call", "mono")

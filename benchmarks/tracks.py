@@ -16,13 +16,13 @@ import numpy as np
 
 import diafuse
 from diafuse.audio import solo
+from diafuse.dsp.units import RATE, to_samples
+from diafuse.separation.beams import BLOCK, HOP, spectrum_of
+from diafuse.separation.signals import find_groups
 from diafuse.simulate import SETUPS
 from diafuse.simulate.conversation import plan_meeting, reference, speak
 from diafuse.simulate.scene import Scene
 from diafuse.simulate.speech import Voice, find_voices
-from diafuse.tracks.beams import BLOCK, HOP, spectrum_of
-from diafuse.tracks.separation import find_groups
-from diafuse.units import RATE, to_samples
 
 ROOMS = ("array", "puck", "laptop", "table", "lapel", "headsets", "moving")
 STEP = 160  # samples, at which turns are compared

@@ -14,15 +14,15 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import RATE, to_samples
 from diafuse.formats import rttm
-from diafuse.frames import runs
 from diafuse.simulate import setups
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.meeting import render
 from diafuse.simulate.scene import Scene
 from diafuse.simulate.sound_files import write_audio
 from diafuse.simulate.speech import FRAME, LEVEL, LONGEST_PAUSE, speech_frames
-from diafuse.units import RATE, to_samples
 
 SEED = 0
 STEP = 2**-11  # 12-bit samples lose nothing above the noise, and keep the file under 4 MB

@@ -9,14 +9,14 @@ from itertools import count
 import numpy as np
 from common import arguments, gap, meetings, plots, table
 
+from diafuse.dsp.units import Floats
 from diafuse.fusion.weights import anguera
-from diafuse.methods import icsi
+from diafuse.methods.published import icsi
 from diafuse.methods.published.extraction import Speech
 from diafuse.methods.published.weighing import Weighing, weighing
 from diafuse.options import Options
+from diafuse.result.turns import Turn
 from diafuse.scoring import score
-from diafuse.turns import Turn
-from diafuse.units import Floats
 
 SETUPS = ("array", "puck", "table", "laptop")
 FIXED = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9)  # weights on MFCC; delay has the rest
@@ -57,7 +57,7 @@ def errors(corpus: Corpus, weights: Weighing) -> Floats:
 def main() -> None:
     args = arguments(__doc__, 3, "development meetings of each set-up; twice as many are for the test")
     development, test = (
-        [(m.turns, speech) for setup in SETUPS for m, speech in meetings(args, icsi.listen, setup, seeds)]
+        [(m.turns, speech) for setup in SETUPS for m, speech in meetings(args, icsi.features, setup, seeds)]
         for seeds in (range(args.count), range(args.count, 3 * args.count))
     )
     by_weight = {weight: errors(development, fixed(weight)) for weight in FIXED}

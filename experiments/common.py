@@ -10,10 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from diafuse.audio.recording import Recording, open_recording
+from diafuse.dsp.units import RATE, Floats
 from diafuse.methods.published.extraction import Speech
+from diafuse.models.loading import Models
 from diafuse.options import Options
 from diafuse.simulate import Meeting, simulate
-from diafuse.units import RATE, Floats
 
 FIRST_SEED = 1000  # far from the seeds on which the methods' constants were chosen
 
@@ -30,13 +31,16 @@ def arguments(description: str | None, count: int, unit: str) -> argparse.Namesp
 
 
 def meetings(
-    args: argparse.Namespace, listen: Callable[[Recording, Options], Speech], setup: str, seeds: range
+    args: argparse.Namespace,
+    features: Callable[[Recording, Options, Models], Speech],
+    setup: str,
+    seeds: range,
 ) -> Iterator[tuple[Meeting, Speech]]:
     """Simulate meetings, and extract a method's features from each once."""
     for seed in seeds:
         meeting = simulate(args.speech, setup, seed=FIRST_SEED + seed, minutes=args.minutes)
         with open_recording(meeting.recorders[0], sample_rate=RATE) as recording:
-            speech = listen(recording, Options())
+            speech = features(recording, Options(), Models())
         yield meeting, speech
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 from common import arguments, gap, meetings, plots, table
 
-from diafuse.methods import mvbic
+from diafuse.dsp.units import Floats, to_samples
+from diafuse.methods.published import mvbic
 from diafuse.methods.published.weighing import Weighing, weighing
 from diafuse.options import Options
+from diafuse.result.turns import Turn
 from diafuse.scoring import score
 from diafuse.simulate import SETUPS, Meeting
-from diafuse.turns import Turn
-from diafuse.units import Floats, to_samples
 
 DISTANCES = (2, 4, 8, 16)  # in units of L, 0.3 m
 FIXED = tuple(tenths / 10 for tenths in range(11))  # weights on level; MFCC has the rest
@@ -32,7 +32,7 @@ SWEEP: list[System] = [(mvbic.STREAMS, weighing({"level": w, "mfcc": 1 - w}, mvb
 def errors(args: argparse.Namespace, setup: str, count: int, systems: Sequence[System]) -> Floats:
     """DER, (systems, sessions), with the number of talkers known. Interferers count as talkers."""
     sessions = []
-    for meeting, speech in meetings(args, mvbic.listen, setup, range(count)):
+    for meeting, speech in meetings(args, mvbic.features, setup, range(count)):
         interfered = SETUPS[setup].labelled is not None
         talkers = SETUPS[setup].speakers[0] if interfered else len({turn.speaker for turn in meeting.turns})
         found = (

@@ -10,8 +10,8 @@ import soundfile
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import diafuse
-from diafuse.methods import mvbic
 from diafuse.methods.outcome import Outcome
+from diafuse.methods.published import mvbic
 from diafuse.options import METHODS
 
 

@@ -9,11 +9,11 @@ import pytest
 
 from diafuse.audio.recording import open_recording
 from diafuse.audio.wav import write_wavs
+from diafuse.dsp.delays import gcc_phat
+from diafuse.dsp.units import RATE
 from diafuse.spatial import steering
 from diafuse.spatial.beamform import adapt, beamform, shares, write_delays
-from diafuse.spatial.delays import gcc_phat
 from diafuse.spatial.steering import SCROLL, WINDOW, Steering, steer
-from diafuse.units import RATE
 
 DELAYS = np.array([0, 0.3, -1.6, 2.75])
 

@@ -160,12 +160,13 @@ CAPPED = """
 import resource, sys
 from diafuse.audio.recording import open_recording
 from diafuse.errors import InputError
+from diafuse.runtime import Runtime
 taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (taken + 2**29,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 for path in sys.argv[1:]:
     try:
-        print(open_recording(path, threads=1).notes)
+        print(open_recording(path, runtime=Runtime(1)).notes)
     except InputError as error:
         print(error)
 """

@@ -13,9 +13,10 @@ from recordings import RATE, cut, lag, likeness, load, meeting, write
 
 from diafuse.audio import track
 from diafuse.audio.decode import is_media
+from diafuse.audio.decode.timestamps import Stamp, place
 from diafuse.audio.recording import open_recording
-from diafuse.audio.timestamps import Stamp, place
 from diafuse.errors import InputError
+from diafuse.runtime import Runtime
 
 PAIR = cut(meeting()[:2], 0, 13)
 EXACT = 0.99999
@@ -251,7 +252,7 @@ def test_threads_and_the_scratch_file_change_nothing(example, tmp_path, monkeypa
     expected = load(example, threads=1)[1]
     monkeypatch.setattr(track, "MEMORY_BYTES", 1 << 20)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    with open_recording(example, threads=3) as recording:
+    with open_recording(example, runtime=Runtime(3)) as recording:
         assert np.array_equal(recording.read(0, recording.samples), expected)
         assert os.name == "nt" or not list(tmp_path.iterdir())  # nothing for a kill to leave behind
     with pytest.raises(ValueError, match="closed"):

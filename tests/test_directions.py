@@ -7,7 +7,7 @@ from recordings import RATE, cut, likeness, meeting, noise, solo, turns
 import diafuse
 from diafuse.audio.recording import open_recording
 from diafuse.spatial import directions
-from diafuse.spatial.lines import find_lines
+from diafuse.spatial.channel_groups import channel_groups
 
 FIRST, *OTHERS = dict.fromkeys(speaker for *_, speaker in turns())
 
@@ -45,7 +45,7 @@ def call(distortion=0.0, gain=1.0):
 
 def lines_of(audio):
     with open_recording(audio, sample_rate=RATE) as recording:
-        return [line.read(0, line.samples) for line in find_lines(recording)]
+        return [line.read(0, line.samples) for line in channel_groups(recording)]
 
 
 def test_microphones_in_one_room_are_one_line_even_if_one_is_muted_or_late():

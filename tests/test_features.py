@@ -5,14 +5,15 @@ import pytest
 from recordings import RATE, noise, tone
 from scipy.fft import next_fast_len
 
-from diafuse.features import fbank, log_energy, mfcc
-from diafuse.fourier import fast_size, rfft
-from diafuse.frames import runs, to_turns
-from diafuse.spatial.stft import salience, stft
+from diafuse.dsp.features import fbank, log_energy, mfcc
+from diafuse.dsp.fourier import fast_size, rfft
+from diafuse.dsp.frames import runs
+from diafuse.dsp.stft import salience, stft
+from diafuse.dsp.units import FRAME
+from diafuse.methods.outcome import to_turns
+from diafuse.result.turns import Turn
 from diafuse.streams import Block
 from diafuse.streams.spectrum import SPECTRUM_PARTS, Spectrum
-from diafuse.turns import Turn
-from diafuse.units import FRAME
 
 
 def test_fbank_follows_kaldis_recipe_step_by_step():

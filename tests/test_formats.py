@@ -18,7 +18,7 @@ from diafuse import formats
 from diafuse.errors import InputError
 from diafuse.formats import rttm
 from diafuse.result import Result, Source
-from diafuse.turns import Turn
+from diafuse.result.turns import Turn
 
 NAMES = ["Ann Lee", "<b>", "=1+1", "../x", 'Zoë "Z" & 李', "*a*_b_ --> [c](d)"]
 TEXTS = [

@@ -7,11 +7,13 @@ import pytest
 from recordings import RATE, cut, meeting
 
 import diafuse
-from diafuse.frames import runs
-from diafuse.methods.fused.local import Segmentation, cut_solo, pair_pieces, window_starts
-from diafuse.methods.fused.networks import load_weights
-from diafuse.methods.fused.redecide import Cues, decide, forward, talk_chances, tidy
+from diafuse.dsp.frames import runs
+from diafuse.methods.fused.activity import FrameFeatures, decide, forward, probabilities, smooth
+from diafuse.methods.fused.classifiers import load_network
+from diafuse.methods.fused.segmentation import Segmentation, window_starts
+from diafuse.methods.fused.segments import cut_solo, pair_segments
 from diafuse.models.segmenter import WINDOW_FRAMES
+from diafuse.runtime import QUIET
 from diafuse.streams.spectrum import Spectrum
 
 
@@ -109,14 +111,14 @@ def test_windows_cover_the_recording(frames):
     assert np.diff(starts).max(initial=0) <= 147
 
 
-def test_pieces_are_solo_speech_paired_by_slot():
+def test_segments_are_solo_speech_paired_by_local_speaker():
     best = np.repeat([1, 4, 2, 0, 3, 1, 0], [80, 20, 30, 20, 5, 20, 119])  # A, AB, B, -, a blip of C, A, -
     classes, starts = np.eye(7, dtype=np.float32)[best][None], np.array([0])
-    pieces = pair_pieces(Segmentation(294, starts, classes), cut_solo(classes, starts, [0, 294]))
-    assert pieces.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
-    assert pieces.same.tolist() == [[0, 1], [0, 3], [1, 3]]
-    assert pieces.different.tolist() == [[0, 2], [1, 2], [2, 3]]
-    assert pieces.joined.tolist() == [[0, 1]]
+    segments = pair_segments(Segmentation(294, starts, classes), cut_solo(classes, starts, [0, 294]), {})
+    assert segments.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
+    assert segments.same.tolist() == [[0, 1], [0, 3], [1, 3]]
+    assert segments.different.tolist() == [[0, 2], [1, 2], [2, 3]]
+    assert segments.joined.tolist() == [[0, 1]]
 
 
 def test_nobody_talks_where_a_track_is_muted():
@@ -131,34 +133,46 @@ def test_nobody_talks_where_a_track_is_muted():
 
 
 def test_deciding_marks_the_best_guess_when_someone_surely_talks():
-    chances = np.array([[0.4, 0.3, 0.9, 0.9], [0.35, 0.1, 0.8, 0.2], [0.25, 0.0, 0.1, 0.1]])
-    assert decide(chances).astype(int).tolist() == [[1, 0, 1, 1], [0, 0, 1, 0], [0, 0, 0, 0]]
+    talk = np.array([[0.4, 0.3, 0.9, 0.9], [0.35, 0.1, 0.8, 0.2], [0.25, 0.0, 0.1, 0.1]])
+    assert decide(talk).astype(int).tolist() == [[1, 0, 1, 1], [0, 0, 1, 0], [0, 0, 0, 0]]
 
 
 def test_the_activity_network_treats_all_speakers_alike():
-    rng, network, order = np.random.default_rng(0), load_weights("activity"), [2, 0, 1]
-    values = rng.random((3, 50, network["input.weight"].shape[1]), np.float32)
+    rng, network, order = np.random.default_rng(0), load_network("activity"), [2, 0, 1]
+    values = rng.random((3, 50, len(network.inputs)), np.float32)
     alike = rng.random((3, 3), np.float32)
     shuffled = forward(network, values[order], alike[order][:, order])
     assert shuffled == pytest.approx(forward(network, values, alike)[order], abs=1e-3)
 
 
-def test_the_segmenter_bounds_how_many_the_activity_network_finds():
-    rng, network = np.random.default_rng(0), load_weights("activity")
-    values = rng.random((3, 200, network["input.weight"].shape[1]), np.float32)
+@pytest.mark.parametrize(("least", "most"), [(1.0, 3.0), (0.0, 0.0)])
+def test_the_segmenter_bounds_how_many_the_activity_network_finds(least, most):
+    network = load_network("activity")
+    inputs = dict.fromkeys(network.inputs, np.zeros((3, 200), np.float32))
+    loud = {"first_pass": np.ones((3, 200)), "solo": np.ones((3, 200)), "unmixed.all": np.ones((3, 200))}
+    inputs |= {"segmenter.silence": np.ones(200)} if least else loud
 
     def talking(least, most):
-        cues = Cues(
-            range(200), values, np.zeros((3, 3)), values[..., 0], np.full(200, least), np.full(200, most)
+        features = FrameFeatures(
+            range(200), inputs, np.zeros((3, 3)), np.full(200, least), np.full(200, most)
         )
-        return talk_chances(network, cues, 1).sum(axis=0)
+        return probabilities(network, features, QUIET).sum(axis=0).mean()
 
-    free = talking(0, 3)
-    middle = np.median(free)
-    bounded = talking(middle, middle)
-    assert np.abs(bounded - middle).mean() < 0.3 * np.abs(free - middle).mean()
+    bound = least or most
+    assert abs(talking(0, 3) - bound) > 0.5
+    assert talking(least, most) == pytest.approx(bound, abs=0.1)
 
 
-def test_tidying_joins_a_turn_and_drops_a_blip():
+def test_a_network_refuses_inputs_that_it_was_not_trained_on():
+    network = load_network("counting")
+    inputs = dict.fromkeys(network.inputs, np.zeros(2))
+    assert network.arrange(inputs).shape == (2, len(inputs))
+    with pytest.raises(diafuse.ModelError, match=r"counting network was trained on other inputs.*'novel'"):
+        network.arrange(inputs | {"novel": np.zeros(2)})
+    with pytest.raises(diafuse.ModelError, match="their order"):
+        network.arrange(dict(reversed(inputs.items())))
+
+
+def test_smoothing_joins_a_turn_and_drops_a_blip():
     speech = np.repeat([False, True, False, True, False, True, False], [5, 30, 10, 4, 40, 5, 5])
-    assert runs(tidy(speech[None])[0]).tolist() == [[5, 49]]
+    assert runs(smooth(speech[None])[0]).tolist() == [[5, 49]]

@@ -10,7 +10,7 @@ from recordings import RATE, cut, drifted, load, meeting, noise, solo, tone, wit
 
 import diafuse
 from diafuse import Turn
-from diafuse.frames import runs
+from diafuse.dsp.frames import runs
 
 MICS = meeting()
 A, B, C, D = MICS

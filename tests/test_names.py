@@ -12,8 +12,8 @@ from recordings import RATE, cut, meeting, noise, solo, write
 
 import diafuse
 from diafuse import InputError, ModelError, Result, Turn, batch
-from diafuse.naming.matching import with_known_names
-from diafuse.naming.voices import Voices
+from diafuse.speakers.matching import with_known_names
+from diafuse.speakers.voices import Voices
 
 ANN, BOB, CY, OTHER = np.eye(4)
 

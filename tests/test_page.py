@@ -16,10 +16,11 @@ from scipy.signal import correlate
 
 from diafuse import formats
 from diafuse.audio.recording import open_recording
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.result import Result, Source
-from diafuse.turns import Turn
-from diafuse.units import RATE
+from diafuse.result.turns import Turn
+from diafuse.runtime import Runtime
 
 
 def heard(page):
@@ -38,7 +39,7 @@ def find(sound, audio):
 
 
 def result_of(paths, **choices):
-    with open_recording(paths, threads=1, **choices) as r:
+    with open_recording(paths, runtime=Runtime(1), **choices) as r:
         end = r.start + r.samples / RATE
         return Result((Turn(r.start, end, "A"),), r.name, r.start, end, r.sources, r.channels, notes=r.notes)
 

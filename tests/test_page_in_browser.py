@@ -7,7 +7,7 @@ import pytest
 
 from diafuse import formats
 from diafuse.result import Channel, Result, Source
-from diafuse.turns import Turn
+from diafuse.result.turns import Turn
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
 expect = playwright.expect

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from diafuse.fusion import bic, hmm
+from diafuse.dsp.viterbi import decode, viterbi
 from diafuse.fusion.clustering import agglomerate
-from diafuse.fusion.framewise import Frames
-from diafuse.fusion.mixtures import Mixture, delta_bic, moments
-from diafuse.fusion.viterbi import decode, viterbi
 from diafuse.fusion.weights import anguera, mvbic
+from diafuse.methods.published import bic, hmm
+from diafuse.methods.published.framewise import Frames
+from diafuse.methods.published.mixtures import Mixture, delta_bic, moments
 from diafuse.methods.published.speech import detect_speech
 
 

@@ -5,17 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from diafuse import features
 from diafuse.audio.recording import open_recording
+from diafuse.dsp import features
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError, ModelError
-from diafuse.fusion.framewise import Frames, standardise
-from diafuse.methods import icsi, mvbic
+from diafuse.methods.published import icsi, mvbic
 from diafuse.methods.published.extraction import _over
+from diafuse.methods.published.framewise import Frames, standardise
 from diafuse.methods.published.weighing import weighing
+from diafuse.models.loading import Models
 from diafuse.options import Options
+from diafuse.runtime import Runtime
 from diafuse.scoring import score
 from diafuse.streams.delay import Delay
-from diafuse.units import RATE
 
 both = pytest.mark.parametrize("method", [icsi, mvbic], ids=["icsi", "mvbic"])
 
@@ -28,7 +30,7 @@ def recording(example):
 
 @pytest.fixture(scope="module")
 def speech(recording):
-    return {method: method.listen(recording, Options()) for method in (icsi, mvbic)}
+    return {method: method.features(recording, Options(), Models()) for method in (icsi, mvbic)}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,7 @@ def excerpt(recording):
 
 def run(method, audio, **options):
     with open_recording(audio, sample_rate=RATE) as opened:
-        return method.run(opened, Options(**options))
+        return method.run(opened, Options(**options), Models())
 
 
 def cluster(method, speech, weighting=None, **options):
@@ -53,7 +55,7 @@ def count(outcome):
 @both
 def test_the_example_meeting(method, recording, speech, example):
     stages = {}
-    outcome = method.run(recording, Options(), stages.__setitem__)
+    outcome = method.run(recording, Options(), Models(), Runtime(progress=stages.__setitem__))
     assert count(outcome) == 3 and score(example.with_suffix(".rttm"), outcome.turns).der < 20
     assert tuple(outcome.weights) == method.STREAMS and sum(outcome.weights.values()) == pytest.approx(1)
     assert outcome.weight_history[-1] == outcome.weights
@@ -110,7 +112,7 @@ def test_mvbic_weight_leaves_a_stream_that_is_made_noisier(name, speech):
 
 @both
 def test_a_stream_of_ones_own_is_fused(method, recording, example):
-    outcome = method.run(recording, Options(streams=("mfcc", Delay(name="mine")), speakers=3))
+    outcome = method.run(recording, Options(streams=("mfcc", Delay(name="mine")), speakers=3), Models())
     assert outcome.weights["mine"] > 0.1 and score(example.with_suffix(".rttm"), outcome.turns).der < 30
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from diafuse import formats
 from diafuse.errors import DiafuseError, InputError
 from diafuse.result import Channel, Result, Source
-from diafuse.turns import Turn, exclusive, merged, rounded
+from diafuse.result.turns import Turn, exclusive, merged, rounded
 
 # Never edit this file: later releases must read it.
 VERSION_1 = Path(__file__).parent / "data" / "result-version-1.json"

@@ -7,9 +7,9 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import InferenceSession
 from recordings import RATE, meeting
 
-from diafuse.features import fbank
+from diafuse.dsp.features import fbank
 from diafuse.models import rewrite
-from diafuse.models.embedder import BANDS, Embedder, portrait
+from diafuse.models.embedder import BANDS, Embedder, centroid
 from diafuse.models.hub import segmenter_path
 from diafuse.models.segmenter import load_segmenter, segment
 
@@ -65,14 +65,14 @@ def test_the_convolutions_give_what_the_segmenters_own_do():
 
 
 @pytest.mark.parametrize("model", ["small_model", "voice_model"])
-def test_embeddings_are_signed_and_portraits_match_the_models_own_output(model, request):
+def test_embeddings_are_signed_and_centroids_match_the_models_own_output(model, request):
     path = request.getfixturevalue(model)
     embedder, session = Embedder(path), InferenceSession(path)
     for seconds in (0.5, 1.5, 2):
         signal = meeting()[0, 2 * RATE :][: int(seconds * RATE)]
         quick = embedder.embed(signal)
         assert quick.min() < 0
-        assert portrait(quick[None], np.ones(1)) @ exact_embedding(session, signal) > 0.985
+        assert centroid(quick[None], np.ones(1)) @ exact_embedding(session, signal) > 0.985
 
 
 def test_a_damaged_quick_copy_is_made_again(small_model, tmp_path):

@@ -10,8 +10,8 @@ from diafuse import formats
 from diafuse.errors import InputError
 from diafuse.formats import rttm
 from diafuse.result import Result
+from diafuse.result.turns import Turn, merged
 from diafuse.scoring import Score, score
-from diafuse.turns import Turn, merged
 
 REFERENCE = [Turn(0, 6, "Ann"), Turn(4, 10, "Bo")]
 SYSTEM = [Turn(0, 7, "x"), Turn(7, 11, "y")]

@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.formats import load
+from diafuse.result.turns import merged
 from diafuse.scoring import score
 from diafuse.simulate import HARDSHIPS, SETUPS, devices, mixing, simulate, usc
 from diafuse.simulate.conversation import plan_meeting
 from diafuse.simulate.room import SINC_REACH, SOUND_SPEED, Room
 from diafuse.simulate.speech import find_voices
-from diafuse.turns import merged
-from diafuse.units import RATE
 
 CHANNELS = {
     **{"array": [8], "crowd": [8], "moving": [8], "puck": [4], "laptop": [2], "table": [4], "mono": [1]},

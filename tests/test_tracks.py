@@ -15,9 +15,9 @@ from recordings import RATE, cut, meeting, noise, write
 
 import diafuse
 from diafuse import InputError, Result, Turn, batch
+from diafuse.separation.writing import track_paths, write_tracks
 from diafuse.simulate.mixing import convolve
 from diafuse.simulate.room import Room
-from diafuse.tracks.writing import track_paths, write_tracks
 
 SECONDS = 14
 TURNS = (Turn(0.0, 9.0, "Ann"), Turn(6.0, 13.0, "Bob"))

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from diafuse import formats
 from diafuse.errors import InputError
 from diafuse.result import Result, Source
+from diafuse.result.turns import Turn
 from diafuse.transcript.utterances import by_segment, by_turn
-from diafuse.turns import Turn
 
 TWO = Result((Turn(0, 2, "A"), Turn(2.2, 4, "B")), end=4)
 DIALOGUE = [("A", "Shall we start?"), ("B", "Yes, please.")]

@@ -8,13 +8,13 @@ import torch
 from corpus import Lesson, audio_of
 from torch import nn
 
-from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, fuse
-from diafuse.methods.fused.identify import identify
-from diafuse.methods.fused.networks import Weights
-from diafuse.methods.fused.redecide import DILATIONS, MATE_UNITS, gather_cues
-from diafuse.methods.fused.voices import Listener
-from diafuse.streams.scene import survey
-from diafuse.units import Floats
+from diafuse.dsp.units import Floats
+from diafuse.methods.fused.classifiers import Weights
+from diafuse.methods.fused.clustering import identify
+from diafuse.methods.fused.embeddings import Listener
+from diafuse.methods.fused.resegmentation import DILATIONS, MATE_UNITS, gather_cues
+from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, fuse
+from diafuse.spatial.frontend import survey
 
 UNITS = 40
 STEPS = 12_000
@@ -26,7 +26,7 @@ type Example = tuple[Floats, Floats, Floats]  # cues, alike, truth
 
 
 class Network(nn.Module):
-    """`diafuse.methods.fused.redecide.forward`, with gradients and a leading axis for the batch."""
+    """`diafuse.methods.fused.resegmentation.forward`, with gradients and a leading axis for the batch."""
 
     def __init__(self, cues: int) -> None:
         super().__init__()

@@ -10,14 +10,15 @@ import numpy as np
 
 from diafuse.audio.protocol import Audio
 from diafuse.audio.recording import open_recording
+from diafuse.dsp.units import FRAME, Floats, to_samples
 from diafuse.errors import InputError
 from diafuse.formats import load
-from diafuse.methods.fused.local import Pieces, Segmentation
-from diafuse.methods.fused.study import study
-from diafuse.options import Options, no_progress
+from diafuse.methods.fused.features import study
+from diafuse.methods.fused.segments import Pieces, Segmentation
+from diafuse.options import Options
+from diafuse.runtime import no_progress
 from diafuse.simulate import HARDSHIPS, simulate
-from diafuse.spatial.lines import find_lines
-from diafuse.units import FRAME, Floats, to_samples
+from diafuse.spatial.channel_groups import channel_groups
 
 MEETINGS, CALM_MEETINGS = 608, 304  # the rest have crosstalk
 FIRST_SEED = 1000  # well clear of the seeds that benchmarks use
@@ -69,7 +70,7 @@ def lessons(speech: Path, work: Path, voice_model: Path, index: int) -> list[Les
 @contextmanager
 def audio_of(lesson: Lesson) -> Iterator[Audio]:
     with open_recording(sorted(lesson.folder.glob("recorder*")), threads=1) as recording:
-        yield recording if lesson.line is None else find_lines(recording)[lesson.line]
+        yield recording if lesson.line is None else channel_groups(recording)[lesson.line]
 
 
 def _render(speech: Path, folder: Path, index: int) -> None:
@@ -90,7 +91,7 @@ def _render(speech: Path, folder: Path, index: int) -> None:
 def _study(folder: Path, voice_model: Path, parted: bool) -> list[Lesson]:
     options = Options(streams=("mfcc", "place", "voice"), threads=1)
     with open_recording(sorted(folder.glob("recorder*")), threads=1) as recording:
-        lines = dict(enumerate(find_lines(recording))) if parted else {None: recording}
+        lines = dict(enumerate(channel_groups(recording))) if parted else {None: recording}
         studies = {
             key: each
             for key, line in lines.items()

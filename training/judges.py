@@ -1,4 +1,4 @@
-"""Fitting `diafuse.methods.fused.networks.judge`, the shape of the linking and the standing network."""
+"""Fitting `diafuse.methods.fused.classifiers.judge`, the shape of the linking and the standing network."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from diafuse.methods.fused.networks import Weights
-from diafuse.units import Bools, Floats
+from diafuse.dsp.units import Bools, Floats
+from diafuse.methods.fused.classifiers import Weights
 
 INPUT_NOISE = 0.05
 # Inputs that hold for a whole meeting would let a network learn each meeting by heart.

@@ -10,12 +10,12 @@ from corpus import Lesson
 from judges import Examples
 from variants import Variant, vary
 
-from diafuse.methods.fused.evidence import Evidence
-from diafuse.methods.fused.identify import group
-from diafuse.methods.fused.linking import SECONDS, Groups, Neighbours, find_neighbours
-from diafuse.methods.fused.local import Pieces
-from diafuse.methods.fused.networks import Weights
-from diafuse.units import Bools, Ints
+from diafuse.dsp.units import Bools, Ints
+from diafuse.methods.fused.classifiers import Weights
+from diafuse.methods.fused.clustering import group
+from diafuse.methods.fused.clusters import SECONDS, Groups, Neighbours, find_neighbours
+from diafuse.methods.fused.segments import Pieces
+from diafuse.methods.fused.similarity import Evidence
 
 INPUTS, UNITS = 83, (96, 48)
 EPOCHS = 5

@@ -10,12 +10,12 @@ from judges import Examples
 from scipy.optimize import linear_sum_assignment
 from variants import Variant, vary
 
-from diafuse.methods.fused.identify import Linker
-from diafuse.methods.fused.linking import SECONDS, Groups
-from diafuse.methods.fused.networks import Weights
-from diafuse.methods.fused.standing import dissolve, features
-from diafuse.methods.fused.voices import Listener
-from diafuse.units import Bools
+from diafuse.dsp.units import Bools
+from diafuse.methods.fused.classifiers import Weights
+from diafuse.methods.fused.clustering import Linker
+from diafuse.methods.fused.clusters import SECONDS, Groups
+from diafuse.methods.fused.counting import dissolve, features
+from diafuse.methods.fused.embeddings import Listener
 
 UNITS = (64, 32)
 EPOCHS, PASSES = 5, 16

@@ -20,7 +20,7 @@ import standing
 import torch
 from threadpoolctl import threadpool_limits
 
-from diafuse.methods.fused import networks
+from diafuse.methods.fused import classifiers as networks
 
 NETWORKS = ("linking", "standing", "activity")  # each learns from what those before it do
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from corpus import Lesson
 
-from diafuse.methods.fused.evidence import DEFAULT_WEIGHTING, Evidence, fuse
-from diafuse.methods.fused.local import Pieces
-from diafuse.units import Bools, Floats, Ints
+from diafuse.dsp.units import Bools, Floats, Ints
+from diafuse.methods.fused.segments import Pieces
+from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, Evidence, fuse
 
 STREAMS = {
     "mfcc place": 0.65,

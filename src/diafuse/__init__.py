@@ -24,7 +24,7 @@ _HOMES = {
     "load": "formats",
     "score": "scoring",
     "Result": "result",
-    "Turn": "turns",
+    "Turn": "result.turns",
     "Score": "scoring",
     "Stream": "streams",
     "Block": "streams",
@@ -45,11 +45,11 @@ if TYPE_CHECKING:
     from diafuse.errors import ModelError as ModelError
     from diafuse.formats import load as load
     from diafuse.result import Result as Result
+    from diafuse.result.turns import Turn as Turn
     from diafuse.scoring import Score as Score
     from diafuse.scoring import score as score
     from diafuse.streams import Block as Block
     from diafuse.streams import Stream as Stream
-    from diafuse.turns import Turn as Turn
 else:
 
     def __getattr__(name: str) -> object:

@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
+from diafuse.dsp.units import RATE, to_samples
 from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.methods.outcome import Outcome
-from diafuse.models.hub import models_for
-from diafuse.options import Options, Progress, check_count, no_progress
-from diafuse.parallel import one_blas_thread
+from diafuse.models.loading import load_models
+from diafuse.options import Options, check_count
 from diafuse.result import Result
+from diafuse.result.turns import Turn, rounded
+from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
 from diafuse.streams import Stream
-from diafuse.turns import Turn, rounded
-from diafuse.units import RATE, to_samples
 
 if TYPE_CHECKING:
-    from diafuse.naming.voices import Voices
+    from diafuse.speakers.voices import Voices
+
+_METHODS = {"fused": "fused.offline", "icsi": "published.icsi", "mvbic": "published.mvbic"}  # their modules
 
 
 def diarize(
@@ -79,19 +81,15 @@ def diarize(
         streams=None if streams is None else (streams,) if isinstance(streams, str) else tuple(streams),
         weighting=weighting,
         voice_model=voice_model,
-        threads=threads,
     )
-    namer = None
+    runtime, namer = _runtime(threads, progress), None
     if voices is not None or name_by_file:
-        from diafuse.naming.namer import prepare
+        from diafuse.speakers.namer import prepare
 
         with one_blas_thread():
-            namer = prepare(voices, name_by_file, voice_model, threads, progress)
-    if voice_file := models_for(options, progress)[0]:
-        from diafuse.models.embedder import load_embedder
-
-        load_embedder(voice_file)  # so that a file which is no voice model fails before the slow work
-    run = import_module(f"diafuse.methods.{method}").run
+            namer = prepare(voices, name_by_file, voice_model, runtime)
+    models = load_models(options, runtime)
+    run = import_module(f"diafuse.methods.{_METHODS[method]}").run
     with (
         one_blas_thread(),
         open_recording(
@@ -103,11 +101,10 @@ def diarize(
             offsets=offsets,
             clock=clock,
             join=join,
-            threads=threads,
-            progress=progress,
+            runtime=runtime,
         ) as recording,
     ):
-        result = _result(run(recording, options, progress), recording, method)
+        result = _result(run(recording, options, models, runtime), recording, method)
         return namer(result, recording) if namer else result
 
 
@@ -128,15 +125,13 @@ def name_speakers(
     where the result's own files are not to be found.
     """
     from diafuse.audio.reopening import reopen
-    from diafuse.naming.namer import prepare
+    from diafuse.speakers.namer import prepare
 
-    check_count("threads", threads)
+    runtime = _runtime(threads, progress)
     with one_blas_thread():
-        namer = prepare(voices, name_by_file, voice_model, threads, progress)
+        namer = prepare(voices, name_by_file, voice_model, runtime)
         with (
-            reopen(result, audio, sample_rate, threads=threads, progress=progress)
-            if namer.needs_audio(result)
-            else nullcontext()
+            reopen(result, audio, sample_rate, runtime) if namer.needs_audio(result) else nullcontext()
         ) as recording:
             return namer(result, recording)
 
@@ -157,21 +152,21 @@ def save_tracks(
     the result's own files are not to be found. Neither it nor any file in `keep` is ever written over.
     """
     from diafuse.audio.reopening import is_source, reopen
-    from diafuse.tracks.separation import separate
-    from diafuse.tracks.writing import track_paths, write_tracks
+    from diafuse.separation.signals import separate
+    from diafuse.separation.writing import track_paths, write_tracks
 
-    check_count("threads", threads)
+    runtime = _runtime(threads, progress)
     folder = make_folder(folder)
     if not result.turns:
         return {}
     with (
         one_blas_thread(),
-        reopen(result, audio, sample_rate, threads=threads, progress=progress) as recording,
+        reopen(result, audio, sample_rate, runtime) as recording,
     ):
         used = [source.path for source in recording.sources if source.path]
         originals = [path for path in folder.iterdir() if is_source(result, path)]
         paths = track_paths(result.speakers, folder, [*used, *originals, *keep])
-        blocks = separate(result, recording, recording.start, threads, progress)
+        blocks = separate(result, recording, recording.start, runtime)
         write_tracks(list(paths.values()), to_samples(recording.start), blocks)
     return paths
 
@@ -194,17 +189,22 @@ def beamform(
     from diafuse.spatial import beamform as summing
     from diafuse.spatial.steering import steer
 
-    check_count("threads", threads)
+    runtime = _runtime(threads, progress)
     check_outputs([output, delays] if delays else [output], _files(audio))
     with (
         one_blas_thread(),
-        open_recording(audio, threads=threads, progress=progress, **choices) as recording,
+        open_recording(audio, runtime=runtime, **choices) as recording,
     ):
-        steering = steer(recording, threads, progress)
-        write_wavs([output], (block[None] for block in summing.beamform(recording, steering, progress)))
+        steering = steer(recording, runtime)
+        write_wavs([output], (block[None] for block in summing.beamform(recording, steering, runtime)))
         if delays:
             summing.write_delays(delays, steering, recording.start)
         return recording.notes
+
+
+def _runtime(threads: int | None, progress: Progress) -> Runtime:
+    check_count("threads", threads)
+    return Runtime(threads, progress)
 
 
 def _result(outcome: Outcome, recording: Recording, method: str) -> Result:

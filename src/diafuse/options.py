@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
@@ -17,13 +17,6 @@ METHODS = ("fused", "icsi", "mvbic")
 STREAMS = ("mfcc", "delay", "level", "place", "voice")
 WEIGHTINGS = ("auto", "balanced", "anguera", "mvbic", "equal", "entropy")
 
-# Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
-type Progress = Callable[[str, float], None]
-
-
-def no_progress(stage: str, done: float) -> None:
-    """Report progress to nobody."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -36,7 +29,6 @@ class Options:
     streams: tuple[str | Stream, ...] | None = None
     weighting: str | Mapping[str, float] | None = None  # a rule's name, or fixed weights by stream
     voice_model: AnyPath | None = None  # a file, or "none"
-    threads: int | None = None  # None: every core that the process may use
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, METHODS)
@@ -72,7 +64,7 @@ class Options:
         return self.method == "fused" or (isinstance(self.weighting, Mapping) and "voice" in self.weighting)
 
     def _check_counts(self) -> None:
-        for name in ("speakers", "min_speakers", "max_speakers", "threads"):
+        for name in ("speakers", "min_speakers", "max_speakers"):
             check_count(name, getattr(self, name))
         given = [count for count in (self.min_speakers, self.speakers, self.max_speakers) if count]
         if given != sorted(given):

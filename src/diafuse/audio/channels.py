@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.track import POWER_FRAME, Track
-from diafuse.units import Bools, Floats
+from diafuse.dsp.units import Bools, Floats
 
 BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
 LIVELY_DB = 2.0  # above its floor; a channel that never gets there holds hiss or a tone

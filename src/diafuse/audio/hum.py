@@ -6,8 +6,8 @@ import numpy as np
 
 from diafuse.audio.channels import gain
 from diafuse.audio.track import POWER_FRAME, TILE, Track, comb_gain
-from diafuse.fourier import rfft
-from diafuse.units import RATE, Floats
+from diafuse.dsp.fourier import rfft
+from diafuse.dsp.units import RATE, Floats
 
 EXCERPTS = 12  # of a second each
 MAINS_HZ = (50, 60)

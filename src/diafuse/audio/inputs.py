@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from pathlib import Path
 
-from diafuse.audio.container import STDIN, check_limits, open_media
 from diafuse.audio.decode import Decoded, decode_file
-from diafuse.audio.resample import Samples
+from diafuse.audio.decode.container import STDIN, check_limits, open_media
+from diafuse.audio.decode.resample import Samples
 from diafuse.audio.track import Scratch
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
-from diafuse.options import Progress
-from diafuse.units import RATE
+from diafuse.runtime import Runtime
 
 type Inputs = AnyPath | Sequence[AnyPath] | Samples
 
@@ -76,8 +76,7 @@ def decode_files(
     channels: Sequence[int] | None,
     join: bool,
     scratch: Scratch,
-    threads: int,
-    progress: Progress,
+    runtime: Runtime,
 ) -> list[Decoded]:
     """Check every header, then decode the files side by side."""
     with ExitStack() as stack:
@@ -93,13 +92,13 @@ def decode_files(
         def decode(index: int) -> Decoded:
             def advance(share: float) -> None:
                 done[index] = share
-                progress("decoding", sum(done) / len(done))
+                runtime.progress("decoding", sum(done) / len(done))
 
-            decoded = decode_file(files[index], *span, scratch, max(threads // len(files), 1), advance)
+            decoded = decode_file(files[index], *span, scratch, max(runtime.cores // len(files), 1), advance)
             advance(1.0)
             return decoded
 
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(runtime.cores) as pool:
             try:
                 futures = [pool.submit(decode, index) for index in range(len(files))]
                 for future in as_completed(futures):

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from diafuse.units import Floats
+from diafuse.dsp.units import Floats
 
 
 class Audio(Protocol):

@@ -12,19 +12,18 @@ import numpy as np
 
 from diafuse.audio import hum
 from diafuse.audio.align import align, guide
+from diafuse.audio.align.clock import Clock
 from diafuse.audio.channels import gain, unwanted
-from diafuse.audio.clock import Clock
-from diafuse.audio.container import STDIN, check_limits
 from diafuse.audio.decode import Decoded, decode_array
+from diafuse.audio.decode.container import STDIN, check_limits
 from diafuse.audio.inputs import Inputs, check_placement, choose, decode_files, find_clock, name_of, paths_of
 from diafuse.audio.splice import splice
 from diafuse.audio.track import Scratch, Track
+from diafuse.dsp.units import RATE, Floats, to_samples
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
-from diafuse.options import Progress, no_progress
-from diafuse.parallel import usable_cores
 from diafuse.result import Channel, Source
-from diafuse.units import RATE, Floats, to_samples
+from diafuse.runtime import QUIET, Runtime
 
 
 @dataclass(frozen=True)
@@ -76,11 +75,10 @@ def open_recording(
     offsets: Sequence[float] | None = None,
     clock: AnyPath | None = None,
     join: bool = False,
-    threads: int | None = None,
-    progress: Progress = no_progress,
+    runtime: Runtime = QUIET,
 ) -> Recording:
     """Decode, align and check one meeting's audio. `diafuse.diarize` describes the arguments."""
-    threads = threads or usable_cores()
+    threads = runtime.cores
     start, end = start or 0.0, math.inf if end is None else end
     check_limits("--start", 1, RATE, start)
     if not 0 <= start < end:
@@ -95,7 +93,7 @@ def open_recording(
         scratch = Scratch()
         unless_opened.callback(scratch.close)
         if paths:
-            decoded = decode_files(paths, span, channels, join, scratch, threads, progress)
+            decoded = decode_files(paths, span, channels, join, scratch, runtime)
         else:
             decoded = [decode_array(np.asarray(inputs), sample_rate or 0, *span, scratch, threads)]
         label = ", ".join(each.label for each in decoded)
@@ -111,7 +109,7 @@ def open_recording(
             clocks, first = [Clock.shifted(0)], to_samples(start)
             tracks = {n: decoded[0].tracks[n] for n in chosen}
         else:
-            clocks, warnings = _clocks(decoded, offsets, followed, join, threads, progress)
+            clocks, warnings = _clocks(decoded, offsets, followed, join, runtime)
             notes += warnings
             first, last = _extent(decoded, clocks, start, end, label)
             tracks = {}
@@ -142,8 +140,7 @@ def _clocks(
     offsets: Sequence[float] | None,
     followed: int | None,
     join: bool,
-    threads: int,
-    progress: Progress,
+    runtime: Runtime,
 ) -> tuple[list[Clock], list[str]]:
     """Each input's map from the result's samples to its own, and warnings."""
     notes: list[str] = []
@@ -154,7 +151,7 @@ def _clocks(
         clocks = [Clock.shifted(to_samples(zero - offset)) for offset in offsets]
     else:
         guides, labels = [guide(each.tracks) for each in decoded], [each.label for each in decoded]
-        clocks, notes = align(guides, labels, followed, threads, partial(progress, "aligning"))
+        clocks, notes = align(guides, labels, followed, runtime.cores, partial(runtime.progress, "aligning"))
     if followed is not None and (early := -min(clock.inverse(0) for clock in clocks) / RATE) > 1:
         notes.append(f"{decoded[followed].label}: the {early:.1f} s before its clock starts are left out")
     return clocks, notes

@@ -9,17 +9,19 @@ from diafuse.audio.recording import Recording, open_recording
 from diafuse.errors import InputError
 from diafuse.formats.sources import checksum, file_checksum, identify, locate
 from diafuse.result import Result
+from diafuse.runtime import QUIET, Runtime
 
 
 def reopen(
-    result: Result, audio: Inputs | None, sample_rate: int | None = None, **settings: Any
+    result: Result, audio: Inputs | None, sample_rate: int | None = None, runtime: Runtime = QUIET
 ) -> Recording:
-    """The result's own files, or `audio` in their place. `settings` are `threads` and `progress`."""
+    """The result's own files, or `audio` in their place."""
     paths = own_files(result) if audio is None else list(map(Path, paths_of(audio, sample_rate)))
     sources = list(range(len(paths))) if audio is None else [identify(result, path) for path in paths]
     found = {source: path for source, path in zip(sources, paths, strict=True) if source is not None}
     if paths and len(found) == len(paths):
-        return _on_its_clock(result, found, **settings)
+        return _on_its_clock(result, found, runtime)
+    settings: dict[str, Any] = {"runtime": runtime}
     if not paths and len(result.sources) == 1:  # an array
         settings["channels"] = [c.index + 1 for c in result.channels if not c.dropped] or None
         settings["offsets"] = [result.sources[0].offset] if result.sources[0].offset else None
@@ -45,7 +47,7 @@ def is_source(result: Result, path: Path) -> bool:
     return file_checksum(path) in filter(None, map(checksum, result.sources))
 
 
-def _on_its_clock(result: Result, found: dict[int, Path], **settings: Any) -> Recording:
+def _on_its_clock(result: Result, found: dict[int, Path], runtime: Runtime) -> Recording:
     """Open all or some of a result's sources, by index, with the channels and the clock that it used."""
     chosen = sorted(found)
     paths, sources = [found[index] for index in chosen], [result.sources[index] for index in chosen]
@@ -62,7 +64,13 @@ def _on_its_clock(result: Result, found: dict[int, Path], **settings: Any) -> Re
     if join or offsets == [0] or (complete and any(source.drift_ppm for source in sources)):
         clock = paths[offsets.index(0)] if early and 0 in offsets else None
         return open_recording(
-            paths, channels=channels, start=result.start, end=result.end, clock=clock, join=join, **settings
+            paths,
+            channels=channels,
+            start=result.start,
+            end=result.end,
+            clock=clock,
+            join=join,
+            runtime=runtime,
         )
     offsets = [offset + early for offset in offsets]
     recording = open_recording(
@@ -71,6 +79,6 @@ def _on_its_clock(result: Result, found: dict[int, Path], **settings: Any) -> Re
         start=result.start + early,
         end=result.end + early,
         offsets=offsets,
-        **settings,
+        runtime=runtime,
     )
     return replace(recording, start=recording.start - early)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.protocol import Audio
-from diafuse.frames import runs
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import FRAME, Bools, Floats, Ints, to_samples
 from diafuse.result import Result
-from diafuse.units import FRAME, Bools, Floats, Ints, to_samples
 
 LONGEST_EXCERPT = 60  # frames (2 s)
 LEVEL_EXCERPTS = 24  # of each speaker, from which levels are measured

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.track import TILE, Track
-from diafuse.fourier import rfft
-from diafuse.units import Complexes, Floats
+from diafuse.dsp.fourier import rfft
+from diafuse.dsp.units import Complexes, Floats
 
 BLOCK = 512  # samples delayed by one fraction; 100 ppm of drift errs by 0.02 of a sample at its ends
 REACH = 32  # samples on each side of the interpolating sinc; flat to 7.5 kHz

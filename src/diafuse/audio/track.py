@@ -9,9 +9,9 @@ from io import BufferedRandom
 
 import numpy as np
 
+from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.errors import InputError
-from diafuse.parallel import parallel_map
-from diafuse.units import RATE, Floats, Ints
+from diafuse.runtime import parallel_map
 
 TILE_SECONDS = 4  # whole, so that a tile starts on a sample at every rate
 TILE = TILE_SECONDS * RATE

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from diafuse.dsp.units import RATE, Floats
 from diafuse.files import AnyPath, atomic_write
-from diafuse.units import RATE, Floats
 
 
 def write_wavs(paths: Sequence[AnyPath], blocks: Iterable[Floats]) -> None:

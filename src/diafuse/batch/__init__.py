@@ -16,8 +16,8 @@ from diafuse.errors import DiafuseError, InputError
 from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.formats import check
 from diafuse.models import hub
-from diafuse.options import Options, Progress, no_progress
-from diafuse.parallel import usable_cores
+from diafuse.options import Options, check_count
+from diafuse.runtime import Progress, Runtime, no_progress, usable_cores
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,8 @@ def diarize_folder(
     call = inspect.signature(diarize).bind(folder, **choices)
     call.apply_defaults()  # so that spelling out a default does not make earlier results stale
     choices = {name: value for name, value in call.kwargs.items() if name not in ("threads", "progress")}
-    options = Options(
-        threads=threads, **{f.name: choices[f.name] for f in fields(Options) if f.name in choices}
-    )
+    check_count("threads", threads)
+    options = Options(**{f.name: choices[f.name] for f in fields(Options) if f.name in choices})
     formats = tuple(check(None, name, transcript=False).name for name in formats)
     meetings, failed = find_meetings(folder, output)
     check_outputs([make_folder(output / RECEIPTS) / "check", output / "diafuse.check"])
@@ -73,10 +72,12 @@ def diarize_folder(
     notes, known = [missing] if missing else [], None
     if choices["voices"] is not None:
         from diafuse.models.embedder import load_embedder
-        from diafuse.naming.voices import naming_model, read_voices
+        from diafuse.speakers.voices import naming_model, read_voices
 
         voice = voice or naming_model(options.voice_model, progress)
-        known = read_voices(Path(choices["voices"]).absolute(), load_embedder(voice), threads, progress)
+        known = read_voices(
+            Path(choices["voices"]).absolute(), load_embedder(voice), Runtime(threads, progress)
+        )
         notes, known = [*notes, *known.notes], replace(known, notes=())
         samples = {file.resolve() for file in known.files}  # which may lie among the meetings
         meetings = [each for each in meetings if not samples.issuperset(map(Path.resolve, each.files))]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from unicodedata import east_asian_width
 
 from diafuse.errors import DiafuseError
-from diafuse.options import Progress, no_progress
+from diafuse.runtime import Progress, no_progress
 
 # Control characters other than tab and newline, overrides of the text's direction, and undecodable bytes.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -29,7 +29,7 @@ FORMATS = {
     for format in (
         Format("rttm", (".rttm",), "formats.rttm:dumps_result"),
         Format("json", (".json",), "formats.native:dumps"),
-        Format("html", (".html", ".htm"), "report.page:dumps"),
+        Format("html", (".html", ".htm"), "page.page:dumps"),
         Format("txt", (".txt",), "formats.prose:text"),
         Format("md", (".md", ".markdown"), "formats.prose:markdown"),
         Format("srt", (".srt",), "formats.subtitles:srt", needs_transcript=True),

@@ -3,13 +3,12 @@
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from diafuse import jsontext
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.formats.sources import checksum
-from diafuse.result import Result
+from diafuse.result import Result, jsontext
+from diafuse.result.turns import in_order
 from diafuse.transcript.document import check_labelled
-from diafuse.turns import in_order
 
 FORMAT = "diafuse"
 VERSION = 1

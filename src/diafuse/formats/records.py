@@ -1,7 +1,6 @@
 """Transcripts as JSON for other programs."""
 
-from diafuse import jsontext
-from diafuse.result import Result
+from diafuse.result import Result, jsontext
 from diafuse.transcript.utterances import by_segment
 
 

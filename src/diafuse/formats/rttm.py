@@ -7,7 +7,7 @@ from pathlib import Path
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.result import Result
-from diafuse.turns import Turn, by_speaker, distinct, in_order, rounded
+from diafuse.result.turns import Turn, by_speaker, distinct, in_order, rounded
 
 # The record types of NIST's RT-09 evaluation plan that say nothing of who spoke when.
 OTHER_RECORDS = frozenset(

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diafuse.dsp.units import Floats, Ints
 from diafuse.fusion.weights import mvbic
-from diafuse.units import Floats, Ints
 
 MOST_WHITENED = 256  # dimensions; longer vectors are only centred
 PRIOR_PAIRS = 4.0  # the weight of the belief that different speakers' vectors are unrelated

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from diafuse.units import Floats
+from diafuse.dsp.units import Floats
 
 
 class Clusters(Protocol):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diafuse.units import Floats, Ints
+from diafuse.dsp.units import Floats, Ints
 
 
 class AverageLinkage:

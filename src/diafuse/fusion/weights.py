@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from diafuse.dsp.units import Floats
 from diafuse.errors import InputError
-from diafuse.units import Floats
 
 type Rule = Callable[[Floats], Floats]
 

@@ -1,1 +1,1 @@
-"""The diarization methods. Each is `run(recording, options, progress) -> Outcome`."""
+"""The diarization methods. Each is `run(recording, options, models, runtime) -> Outcome`."""

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from diafuse.turns import Turn
-from diafuse.units import Floats
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import Bools, Floats
+from diafuse.result.turns import Turn
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,15 @@ class Outcome:
     voice_model: str | None = None
     embeddings: Mapping[str, Floats] = field(default_factory=dict)
     notes: Sequence[str] = ()
+
+
+def to_turns(active: Bools, step: float, first: float = 0.0) -> list[Turn]:
+    """Turns from (speakers, frames) decisions, frame i lasting `step` seconds from `first + i * step`.
+
+    Speakers are named by their row number.
+    """
+    return sorted(
+        Turn(first + start * step, first + stop * step, str(speaker))
+        for speaker, row in enumerate(active)
+        for start, stop in runs(row).tolist()
+    )

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from diafuse.dsp.features import fbank
+from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.errors import ModelError
-from diafuse.features import fbank
 from diafuse.models.hub import digest
-from diafuse.models.runtime import load_session
-from diafuse.units import RATE, Floats, Ints
+from diafuse.models.session import load_session
 
 BANDS = 80
 SHORTEST = RATE // 2  # samples; anything shorter is repeated, as the network pools over time
@@ -34,7 +34,7 @@ class Embedder:
         return embedding / (np.linalg.norm(embedding) + 1e-9)
 
 
-def portrait(embeddings: Floats, weights: Floats | Ints) -> Floats:
+def centroid(embeddings: Floats, weights: Floats | Ints) -> Floats:
     """One person's voice as results store it: (excerpts, dimensions) -> (dimensions,), of unit length.
 
     The format holds the weighted mean of the embeddings' positive parts.

@@ -12,7 +12,8 @@ from threading import Thread
 
 from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import AnyPath, atomic_write, make_folder
-from diafuse.options import Options, Progress, no_progress
+from diafuse.options import Options
+from diafuse.runtime import Progress, no_progress
 
 CONNECT_SECONDS = 3.0  # for each of the Hub's addresses
 BRIEF_SECONDS = 4.0  # of silence from the Hub, after which a run goes on without the voice model

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from onnx import NodeProto, helper, numpy_helper
 
+from diafuse.dsp.units import Floats, Ints
 from diafuse.models.graphs import CONTRIB, Builder, read, written
 from diafuse.models.sincnet import sincnet
-from diafuse.units import Floats, Ints
 
 LEVELS = 63  # each way; with seven bits, sums cannot saturate on processors that lack VNNI
 WIDE = 128  # inputs and outputs, at least, of a layer that is quicker in eight bits

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from onnxruntime import InferenceSession
 
-from diafuse.models.runtime import load_session
-from diafuse.units import FRAME, Floats
+from diafuse.dsp.units import FRAME, Floats
+from diafuse.models.session import load_session
 
 WINDOW_SAMPLES = 160_000
 WINDOW_FRAMES = 294  # the network's 589 steps of 270 samples, two to a frame

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 from onnx import GraphProto, TensorProto, helper
 
+from diafuse.dsp.units import Floats
 from diafuse.models.graphs import Builder
 from diafuse.models.segmenter import WINDOW_SAMPLES
-from diafuse.units import Floats
 
 SINC_STRIDE = 10  # samples
 POOL = 3  # steps, of which each layer keeps the largest

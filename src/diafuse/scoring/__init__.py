@@ -9,9 +9,9 @@ from pathlib import Path
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.result import Result
+from diafuse.result.turns import Turn
 from diafuse.scoring.corpus import Labels, pair, read_labels, read_uem
 from diafuse.scoring.metrics import Region, Score, compare
-from diafuse.turns import Turn
 
 __all__ = ["Score", "score"]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from diafuse.errors import InputError
 from diafuse.files import read_text
 from diafuse.formats import load, rttm
+from diafuse.result.turns import Turn
 from diafuse.scoring.metrics import Region
-from diafuse.turns import Turn
 
 MEETING_REFERENCE = "reference.rttm"  # inside a meeting's own folder, which then gives the name
 

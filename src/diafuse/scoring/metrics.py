@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from diafuse.turns import Turn
-from diafuse.units import Bools, Floats
+from diafuse.dsp.units import Bools, Floats
+from diafuse.result.turns import Turn
 
 JACCARD_FRAME = 0.01  # seconds; dscore counts JER in frames
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diafuse.dsp.units import RATE, Floats, to_samples
+from diafuse.result.turns import Turn
 from diafuse.simulate.speech import LONGEST_PAUSE, Voice
-from diafuse.turns import Turn
-from diafuse.units import RATE, Floats, to_samples
 
 # Set so that turn lengths, silence and overlap resemble the AMI development meetings'. All in seconds.
 MEDIAN_TURN = (2.2, 4.5)  # of whoever has the floor; drawn for each meeting

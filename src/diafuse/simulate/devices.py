@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import soxr
 
+from diafuse.dsp.units import RATE, Floats
 from diafuse.simulate import mixing
 from diafuse.simulate.sound_files import read_audio, write_audio
-from diafuse.units import RATE, Floats
 
 GAIN_FRAME = 320  # samples: 20 ms
 GAIN_RELEASE = 0.97  # of the tracked level, each frame: 13 dB a second

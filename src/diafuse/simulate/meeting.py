@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from diafuse.dsp.units import Floats, to_samples
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, make_folder
 from diafuse.formats import rttm
+from diafuse.result.turns import Turn
 from diafuse.simulate import devices, setups, usc
 from diafuse.simulate.conversation import Slot, plan_meeting, reference, speak
 from diafuse.simulate.scene import HARDSHIPS, Scene
 from diafuse.simulate.sound_files import write_audio
 from diafuse.simulate.speech import Voice, find_voices
-from diafuse.turns import Turn
-from diafuse.units import Floats, to_samples
 
 MOST_SPEAKERS = 12
 MINUTES = (0.5, 24 * 60)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from diafuse.audio.track import scratch_error
-from diafuse.units import RATE, Floats
+from diafuse.dsp.units import RATE, Floats
 
 BLOCK = 2**15  # samples; longer than any response
 CROSSFADE = 512  # samples between blocks of noise

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from diafuse.units import RATE, Floats
+from diafuse.dsp.units import RATE, Floats
 
 SOUND_SPEED = 343.0  # m/s
 MIXING = (0.02, 0.05)  # seconds over which the image sources hand over to the diffuse tail

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from diafuse.dsp.units import RATE, Floats
 from diafuse.simulate import mixing
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.room import Room
-from diafuse.units import RATE, Floats
 
 HARDSHIPS = {
     "reverb": "0.9 s of reverberation",

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from diafuse.dsp.units import RATE, Floats, to_samples
 from diafuse.errors import InputError
 from diafuse.simulate import devices, mixing
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.scene import Scene, ring
 from diafuse.simulate.sound_files import find_audio, read_audio
 from diafuse.simulate.speech import LEVEL
-from diafuse.units import RATE, Floats, to_samples
 
 
 def array(scene: Scene) -> list[Floats]:

@@ -6,13 +6,13 @@ from pathlib import Path
 import av
 import numpy as np
 
-from diafuse.audio.container import MAX_SECONDS, open_media
 from diafuse.audio.decode import MEDIA_SUFFIXES, decode_file
+from diafuse.audio.decode.container import MAX_SECONDS, open_media
 from diafuse.audio.track import Scratch
+from diafuse.dsp.units import RATE, Floats
 from diafuse.errors import InputError
 from diafuse.files import atomic_write
 from diafuse.simulate import mixing
-from diafuse.units import RATE, Floats
 
 # By suffix: the container, the codec and the options of each.
 ENCODINGS = {

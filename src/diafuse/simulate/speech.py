@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from diafuse.dsp.features import HOP
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import Bools, Floats, to_samples
 from diafuse.errors import InputError
-from diafuse.features import HOP
-from diafuse.frames import runs
 from diafuse.simulate.sound_files import duration, find_audio, read_audio
-from diafuse.units import Bools, Floats, to_samples
 
 LONGEST_PAUSE = 0.3  # seconds; a longer one is not speech
 CUT_REACH = 8  # frames searched for a dip in level, so that a phrase seldom ends inside a vowel

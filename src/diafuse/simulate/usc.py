@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from diafuse.dsp.units import Floats
 from diafuse.simulate import mixing
 from diafuse.simulate.conversation import MARGIN, Slot
 from diafuse.simulate.room import DECAY, SINC_REACH, SOUND_SPEED, Room, mean_free_path
 from diafuse.simulate.scene import Scene, ring
 from diafuse.simulate.speech import LEVEL
-from diafuse.units import Floats
 
 PRIMARIES = 2
 UNIT = 0.3  # metres: the paper's L

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.recording import Recording
+from diafuse.dsp.delays import MAX_LAG
+from diafuse.dsp.fourier import rfft
+from diafuse.dsp.units import RATE, Complexes, Floats
 from diafuse.files import AnyPath, atomic_write
-from diafuse.fourier import rfft
-from diafuse.options import Progress, no_progress
-from diafuse.spatial.delays import MAX_LAG
+from diafuse.runtime import QUIET, Runtime
 from diafuse.spatial.steering import BLOCK, SCROLL, WINDOW, Steering
-from diafuse.units import RATE, Complexes, Floats
 
 FFT_SIZE = 8192  # the next power of two above WINDOW
 FRACTIONS = 32  # steps into which a delay of one sample is divided
@@ -24,7 +24,7 @@ BAD_RATIO = 10  # a channel with this many times less than an even share is left
 PADDING = 10  # rows that BeamformIt adds to the end of its .del file
 
 
-def beamform(recording: Recording, steering: Steering, progress: Progress = no_progress) -> Iterator[Floats]:
+def beamform(recording: Recording, steering: Steering, runtime: Runtime = QUIET) -> Iterator[Floats]:
     """Align, weigh and sum the channels, on the reference channel's clock.
 
     Yields consecutive blocks of (samples,) at 16 kHz, as long together as the recording.
@@ -35,7 +35,7 @@ def beamform(recording: Recording, steering: Steering, progress: Progress = no_p
     weights = np.full(recording.channel_count, 1 / recording.channel_count)
     tail: Floats = np.zeros(SCROLL, np.float32)
     for first in range(-1, frames, BLOCK):  # frame -1 fills in under the rising half of frame 0
-        progress("beamforming", max(first, 0) / frames)
+        runtime.progress("beamforming", max(first, 0) / frames)
         rows = np.arange(first, min(first + BLOCK, frames)).clip(0)
         audio = recording.read(first * SCROLL - MARGIN, (first + len(rows) + 1) * SCROLL + MARGIN)
         spectra = align(audio * steering.gains[:, None], steering.delays[rows])
@@ -44,7 +44,7 @@ def beamform(recording: Recording, steering: Steering, progress: Progress = no_p
         block = summed[:, :SCROLL] + np.vstack([tail, summed[:-1, SCROLL:WINDOW]])
         tail = summed[-1, SCROLL:WINDOW]
         yield block.ravel()[max(-first, 0) * SCROLL : recording.samples - first * SCROLL]
-    progress("beamforming", 1.0)
+    runtime.progress("beamforming", 1.0)
 
 
 def align(audio: Floats, delays: Floats) -> Complexes:

@@ -12,8 +12,8 @@ from functools import cache
 
 import numpy as np
 
-from diafuse.spatial.stft import SILENCE, energy_of
-from diafuse.units import Complexes, Floats
+from diafuse.dsp.stft import SILENCE, energy_of
+from diafuse.dsp.units import Complexes, Floats
 
 MOST_CHANNELS = 8  # work grows with the square of the count, so more are mixed down to this many
 WHITENING_FLOOR = 0.01  # of the mean eigenvalue; weaker directions hold mostly sensor noise

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from diafuse.audio.protocol import Audio
-from diafuse.features import HOP
-from diafuse.fourier import fast_size, rfft
-from diafuse.units import RATE, Floats
+from diafuse.dsp.features import HOP
+from diafuse.dsp.fourier import fast_size, rfft
+from diafuse.dsp.units import RATE, Floats
 
 SEGMENT = 2**15  # samples (2 s) in each excerpt that the echo's path is learnt from
 SEGMENTS = 100  # at most

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.recording import Recording
-from diafuse.fusion.viterbi import viterbi
-from diafuse.options import Progress, no_progress
-from diafuse.parallel import parallel_map
-from diafuse.spatial.delays import NO_PEAK, SIDE_LOBE, correlate, gcc_phat, phases, tallest
-from diafuse.units import RATE, Bools, Floats, Ints
+from diafuse.dsp.delays import NO_PEAK, SIDE_LOBE, correlate, gcc_phat, phases, tallest
+from diafuse.dsp.units import RATE, Bools, Floats, Ints
+from diafuse.dsp.viterbi import viterbi
+from diafuse.runtime import QUIET, Runtime
 
 SCROLL = 4000  # samples from one frame to the next: 250 ms
 WINDOW = 2 * SCROLL
@@ -37,7 +36,7 @@ class Steering:
     noisy: Bools  # (frames,); too little correlation to learn anything from
 
 
-def steer(recording: Recording, threads: int | None = None, progress: Progress = no_progress) -> Steering:
+def steer(recording: Recording, runtime: Runtime = QUIET) -> Steering:
     """Choose a reference channel, and follow every channel's delay against it."""
     frames = -(-recording.samples // SCROLL)
     gains = np.full(recording.channel_count, _headroom(recording), np.float32)
@@ -48,17 +47,15 @@ def steer(recording: Recording, threads: int | None = None, progress: Progress =
     gains *= _signs(recording, reference)
 
     def candidates(first: int) -> tuple[Floats, Floats]:
-        progress("delays", first / frames)
         audio = recording.read(first * SCROLL, (min(first + BLOCK, frames) + 1) * SCROLL) * gains[:, None]
         windows = sliding_window_view(audio, WINDOW, axis=1)[:, ::SCROLL].swapaxes(0, 1)
         return gcc_phat(windows, reference, count=CANDIDATES)
 
-    blocks = parallel_map(candidates, range(0, frames, BLOCK), threads)
+    blocks = runtime.map(candidates, range(0, frames, BLOCK), "delays")
     delays, heights = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
     others = np.arange(recording.channel_count) != reference
     delays, heights, noisy = hold_through_noise(delays[:, others], heights[:, others])
     delays, heights = select(delays, heights)
-    progress("delays", 1.0)
     return Steering(
         reference, gains, np.insert(delays, reference, 0, 1), np.insert(heights, reference, 1, 1), noisy
     )

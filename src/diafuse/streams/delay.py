@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse.spatial.delays import gcc_phat
-from diafuse.streams.base import Block
-from diafuse.units import Floats, Ints
+from diafuse.dsp.delays import gcc_phat
+from diafuse.dsp.units import Floats, Ints
+from diafuse.streams import Block
 
 PERIODS = (8, 32, 128)  # samples; from a speakerphone's range of delays to a table's
 

@@ -1,54 +1,63 @@
 """Choosing streams by name, and running them over spans of a recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from diafuse.audio.protocol import Audio
+from diafuse.dsp.stft import LEAD_FRAMES
+from diafuse.dsp.units import FRAME, RATE, Floats, Ints
 from diafuse.errors import InputError, ModelError
-from diafuse.parallel import parallel_map
-from diafuse.spatial.stft import LEAD_FRAMES
-from diafuse.streams.base import Block, Stream
+from diafuse.options import Options
+from diafuse.runtime import Runtime
+from diafuse.spatial.frontend import Block, Frontend
+from diafuse.streams import Stream
 from diafuse.streams.delay import Delay
 from diafuse.streams.level import Level
 from diafuse.streams.place import Place
-from diafuse.streams.scene import Scene
 from diafuse.streams.spectrum import Spectrum
-from diafuse.units import FRAME, RATE, Floats, Ints
+from diafuse.streams.voice import Voice
+
+if TYPE_CHECKING:
+    from diafuse.models.embedder import Embedder
 
 SPATIAL = ("delay", "level", "place")  # the streams that need two channels or more
 BLOCK = 20 * RATE  # samples; spans that start in one are described together
 
 
-def built_in(name: str, scene: Scene, voice_model: Path | None) -> Stream:
+def asked_streams(options: Options, default: tuple[str, ...]) -> tuple[str | Stream, ...]:
+    """The streams that the user named, or else those given a fixed weight, or else the method's own."""
+    weights = options.weighting.items() if isinstance(options.weighting, Mapping) else ()
+    return options.streams or tuple(name for name, weight in weights if weight) or default
+
+
+def built_in(name: str, frontend: Frontend, embedder: Embedder | None) -> Stream:
     """One of the five streams."""
     if name != "voice":
-        streams: dict[str, Stream] = {s.name: s for s in (Spectrum(), Delay(), Level(), Place(scene))}
+        streams: dict[str, Stream] = {s.name: s for s in (Spectrum(), Delay(), Level(), Place(frontend))}
         return streams[name]
-    if voice_model is None:
+    if embedder is None:
         raise ModelError(
             "the voice stream needs the voice model; run `diafuse models`, or give --voice-model"
         )
-    from diafuse.models.embedder import load_embedder  # only this stream needs ONNX Runtime
-    from diafuse.streams.voice import Voice
-
-    return Voice(load_embedder(voice_model))
+    return Voice(embedder)
 
 
 def describe(
     stream: Stream,
-    scene: Scene,
+    audio: Audio,
+    frontend: Frontend,
     spans: Ints,
-    threads: int | None,
-    advance: Callable[[float], None] = lambda done: None,
+    runtime: Runtime,
+    stage: str | None = None,
     block: int = BLOCK,
 ) -> Floats:
     """A stream's vectors for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
+    work = partial(describe_block, stream, lambda start, stop: frontend.apply(audio.read(start, stop)))
     groups = np.split(spans, np.flatnonzero(np.diff(spans[:, 0] // block)) + 1)
-    return np.vstack(
-        list(parallel_map(partial(describe_block, stream, scene.block), groups, threads, advance))
-    )
+    return np.vstack(list(runtime.map(work, groups, stage)))
 
 
 def describe_block(stream: Stream, read: Callable[[int, int], Block], spans: Ints) -> Floats:

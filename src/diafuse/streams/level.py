@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diafuse.features import log_energy
-from diafuse.streams.base import Block
-from diafuse.units import Floats, Ints
+from diafuse.dsp.features import log_energy
+from diafuse.dsp.units import Floats, Ints
+from diafuse.streams import Block
 
 
 @dataclass(frozen=True)

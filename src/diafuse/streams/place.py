@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from diafuse.dsp.stft import HIGHEST_HZ, LOWEST_HZ
+from diafuse.dsp.units import FRAME, Floats, Ints
 from diafuse.spatial.directions import MOST_CHANNELS, pack, scatter
-from diafuse.spatial.stft import HIGHEST_HZ, LOWEST_HZ
-from diafuse.streams.base import Block
-from diafuse.streams.scene import Scene
-from diafuse.units import FRAME, Floats, Ints
+from diafuse.spatial.frontend import Frontend
+from diafuse.streams import Block
 
 BAND_EDGES_HZ = (600, 1500, 3500)  # a turn of the head changes the high bands, a change of seat all of them
 BAND_DIMENSIONS = 256  # each band is folded to this, which adds noise of about 1/32 to a cosine
@@ -21,11 +21,11 @@ STEADY_SHARE = 0.1  # what a loud bin counts for beside an onset
 class Place:
     """At each frequency, the mean of z z' over a span's whitened directions z, weighted towards onsets."""
 
-    scene: Scene
+    frontend: Frontend
     name: str = "place"
 
     def __call__(self, block: Block, spans: Ints) -> Floats:
-        vectors, onset, loudness = self.scene.listen(block.audio)
+        vectors, onset, loudness = self.frontend.directions(block.audio)
         weights = onset + STEADY_SHARE * loudness
         packed = pack(np.stack([scatter(vectors[..., a:b], weights[:, a:b]) for a, b in spans // FRAME]))
         bins, channels, _ = vectors.shape

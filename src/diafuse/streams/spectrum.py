@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from diafuse.features import CEPSTRAL_BANDS, HOP, WINDOW, cepstra, fbank
-from diafuse.fourier import rfft
-from diafuse.streams.base import Block
-from diafuse.units import RATE, Bools, Floats, Ints
+from diafuse.dsp.features import CEPSTRAL_BANDS, HOP, WINDOW, cepstra, fbank
+from diafuse.dsp.fourier import rfft
+from diafuse.dsp.units import RATE, Bools, Floats, Ints
+from diafuse.streams import Block
 
 # A vector's parts, by size. The means hold both voice and seat; the rest do not change with the seat.
 SPECTRUM_PARTS = (

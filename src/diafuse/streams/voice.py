@@ -1,12 +1,15 @@
-"""The `voice` stream: the voice model's embedding. By far the dearest, and the only one that travels."""
+"""The `voice` stream: the voice model's embedding. Costly, but it holds across recordings."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from diafuse.models.embedder import Embedder
-from diafuse.streams.base import Block
-from diafuse.units import Floats, Ints
+from diafuse.dsp.units import Floats, Ints
+from diafuse.streams import Block
+
+if TYPE_CHECKING:
+    from diafuse.models.embedder import Embedder
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from diafuse.dsp.units import Bools, Floats
 from diafuse.result import Result
+from diafuse.result.turns import Turn, by_speaker, merged
 from diafuse.transcript.document import Document
 from diafuse.transcript.words import Words, flatten
-from diafuse.turns import Turn, by_speaker, merged
-from diafuse.units import Bools, Floats
 
 UNKNOWN = "UNKNOWN"  # the speaker of words in audio that was not diarized, or where no speech was found
 

@@ -14,8 +14,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from diafuse import jsontext
 from diafuse.files import AnyPath
+from diafuse.result import jsontext
 
 type Document = dict[str, Any]
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from diafuse import jsontext
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, read_text
+from diafuse.result import jsontext
 from diafuse.transcript.document import WORD_JOINER, Document, Seconds, split_words
 
 _CLOCK = r"(?:(\d{1,5}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d+))?"

@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from diafuse.result import Result
+from diafuse.result.turns import Turn, by_speaker, distinct, rounded
 from diafuse.transcript.document import join_texts, one_line
-from diafuse.turns import Turn, by_speaker, distinct, rounded
 
 PARAGRAPH_PAUSE = 3.0  # seconds of silence that start a new paragraph
 PARAGRAPH_LENGTH = 600  # characters after which a new sentence starts one

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from diafuse.dsp.units import Bools, Floats, Ints
+from diafuse.result.turns import Turn, merged
 from diafuse.transcript.document import Document, word_starts
-from diafuse.turns import Turn, merged
-from diafuse.units import Bools, Floats, Ints
 
 SILENCE_PACE = 0.02  # how much of an untimed text falls into a second of silence, against a second of speech
 

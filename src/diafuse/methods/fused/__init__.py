@@ -1,5 +1,1 @@
 """The default method: place says when, voice says who, and each meeting sets its own weights."""
-
-from diafuse.methods.fused.pipeline import run
-
-__all__ = ["run"]

@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from diafuse import features
 from diafuse.audio.recording import Recording
+from diafuse.dsp import features
+from diafuse.dsp.features import HOP, WINDOW
+from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.errors import InputError
-from diafuse.features import HOP, WINDOW
-from diafuse.frames import to_turns
-from diafuse.fusion.framewise import Frames, principal, standardise
+from diafuse.methods.outcome import to_turns
+from diafuse.methods.published.framewise import Frames, principal, standardise
 from diafuse.methods.published.spans import hold
 from diafuse.methods.published.speech import detect_speech
-from diafuse.models.hub import voice_model_path
-from diafuse.options import Options, Progress
+from diafuse.models.loading import Models
+from diafuse.result.turns import Turn
+from diafuse.runtime import Progress, Runtime
 from diafuse.spatial.beamform import beamform
+from diafuse.spatial.frontend import fit
 from diafuse.spatial.steering import SCROLL, Steering, steer
 from diafuse.streams import Stream
 from diafuse.streams.describe import SPATIAL, built_in
-from diafuse.streams.scene import survey
-from diafuse.turns import Turn
-from diafuse.units import RATE, Floats, Ints
 
 BLOCK = 10 * RATE  # samples read at once
 FRAMEWISE = ("mfcc", "delay", "level")  # the papers' own streams; any other describes spans
@@ -59,22 +59,17 @@ class Speech:
         return to_turns(active, HOP / RATE, (WINDOW - HOP) / 2 / RATE)
 
 
-def choose_streams(options: Options, default: Sequence[str]) -> Sequence[str | Stream]:
-    """Those asked for, or else those given a fixed weight, or else the method's own."""
-    return options.streams or list(options.weighting if isinstance(options.weighting, Mapping) else default)
-
-
 def extract(
     recording: Recording,
     wanted: Sequence[str | Stream],
-    options: Options,
-    progress: Progress,
+    models: Models,
+    runtime: Runtime,
     *,
     cepstra: int,
     beamformed: bool,
 ) -> Speech:
     """Find the speech and describe it. The MFCC are of the beamformer's sum, or of a plain mix."""
-    scene = survey(recording, options.threads)
+    frontend, progress = fit(recording, runtime), runtime.progress
     streams: dict[str, Stream | None] = {}
     notes = []
     for each in wanted:
@@ -85,17 +80,16 @@ def extract(
         elif each in FRAMEWISE:
             streams[each] = None
         else:
-            model = voice_model_path(options.voice_model, progress)[0] if each == "voice" else None
-            streams[each] = built_in(each, scene, model)
+            streams[each] = built_in(each, frontend, models.embedder)
     if not streams:
         raise InputError(f"{recording.name}: has one microphone, which leaves no stream to use; add mfcc")
     own = [name for name, stream in streams.items() if stream is None]
 
-    steering = steer(recording, options.threads, progress) if beamformed or "delay" in own else None
+    steering = steer(recording, runtime) if beamformed or "delay" in own else None
     if beamformed and steering:
-        mono = beamform(recording, steering, progress)
+        mono = beamform(recording, steering, runtime)
     else:
-        mono = (scene.mix @ audio for audio in _blocks(recording, progress, "spectrum"))
+        mono = (frontend.apply(audio).mono for audio in _blocks(recording, progress, "spectrum"))
     sound = _over(mono, lambda x: np.hstack([features.log_energy(x[None]), features.mfcc(x, cepstra)]))
     frames = np.flatnonzero(detect_speech(sound[:, 0], sound[:, 1:]))
     if not len(frames):
@@ -108,9 +102,7 @@ def extract(
         levels = _over(_blocks(recording, progress, "levels"), features.log_energy)[frames]
         framewise["level"] = Frames(standardise(principal(levels, LEVEL_DIMENSIONS)))
     spanwise = {
-        n: partial(hold, s, scene, frames, options.threads, progress)
-        for n, s in streams.items()
-        if s is not None
+        n: partial(hold, s, recording, frontend, frames, runtime) for n, s in streams.items() if s is not None
     }
     return Speech(frames, tuple(streams), framewise, spanwise, tuple(notes))
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from diafuse.frames import runs
-from diafuse.fusion.framewise import FLOOR, standardise
-from diafuse.fusion.mixtures import Mixture, moments
-from diafuse.fusion.viterbi import decode
-from diafuse.units import Bools, Floats
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import Bools, Floats
+from diafuse.dsp.viterbi import decode
+from diafuse.methods.published.framewise import FLOOR, standardise
+from diafuse.methods.published.mixtures import Mixture, moments
 
 DIGITAL_SILENCE = -11.5  # log RMS; about that of rounding to 16 bits
 LEAST_CONTRAST = 0.5  # log RMS, or 4 dB, between loud and quiet frames; steady noise has less

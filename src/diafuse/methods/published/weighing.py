@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diafuse.dsp.units import Floats, Ints
 from diafuse.errors import InputError
 from diafuse.fusion.weights import RULES, Rule, fixed
 from diafuse.methods.outcome import Outcome
 from diafuse.methods.published.extraction import Speech
-from diafuse.units import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Signal routines, each once: spectra, delays, filterbanks, frames and best paths."""

@@ -1,0 +1,122 @@
+"""From segments to speakers: the cheap streams first, and the voice model only for uncertain merges."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from diafuse.dsp.units import Ints
+from diafuse.fusion.clustering import agglomerate
+from diafuse.fusion.linkage import AverageLinkage
+from diafuse.methods.fused import config
+from diafuse.methods.fused.classifiers import Network, load_network
+from diafuse.methods.fused.clusters import Clusters
+from diafuse.methods.fused.counting import prune, prune_to
+from diafuse.methods.fused.embeddings import Embeddings
+from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.similarity import Similarity
+from diafuse.methods.fused.statistics import COUNT, Neighbours, find_neighbours
+
+SECTION_SEGMENTS = 300  # compared all with all; about seven minutes
+MOST_CLUSTERS = 200  # left open at once; past that, uncertain merges are settled before going on
+
+
+def cluster_groups(groups: Sequence[Features], fewest: int, most: int) -> list[Ints]:
+    """Each channel group's labels. Speakers that a head count adds go where there is most talk a head."""
+    labels = [cluster(group.similarity, group.embeddings) for group in groups]
+    found = np.array([own.max() + 1 for own in labels])
+    speech, counts = np.array([group.seconds for group in groups]), found.copy()
+    while counts.sum() < min(fewest, sum(map(len, labels))):
+        counts[np.argmax(speech / counts)] += 1
+    while counts.sum() > most:
+        counts[np.argmin(np.where(counts > 1, speech / counts, np.inf))] -= 1
+    for index in np.flatnonzero(counts != found).tolist():
+        labels[index] = cluster(groups[index].similarity, groups[index].embeddings, int(counts[index]))
+    return labels
+
+
+def cluster(similarity: Similarity, embeddings: Embeddings, count: int | None = None) -> Ints:
+    """Each segment's speaker, from 0. With `count`, there are that many speakers if the segments allow."""
+    merger, counter = Merger(similarity, embeddings, load_network("merging")), load_network("counting")
+    clusters = merger.candidates()
+    if count is None:
+        prune(clusters, counter, 0.0 if embeddings.available else config.ODDS_WITHOUT_VOICE)
+    else:
+        starts = [merger.clusters(labels) for labels in _finer(similarity, clusters.labels, count)]
+        worth = {start: prune_to(start, counter, count) for start in starts}
+        clusters = max(starts, key=lambda start: (len(start), worth[start]))
+    return np.unique(clusters.labels, return_inverse=True)[1]
+
+
+def overcluster(similarity: Similarity, rows: Ints, stop: float) -> Ints:
+    """Average linkage on the fused score, stopped early: too many clusters, but pure ones."""
+    vectors = similarity.fused[rows]
+    scores = similarity.fused_scale.position(vectors @ vectors.T)
+    linkage = AverageLinkage(scores - stop, similarity.segments.lengths[rows])
+    agglomerate(linkage)
+    return linkage.labels
+
+
+@dataclass(frozen=True)
+class Merger:
+    """Makes the merges that are sure."""
+
+    similarity: Similarity
+    embeddings: Embeddings
+    network: Network
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return find_neighbours(self.similarity)
+
+    def clusters(self, labels: Ints) -> Clusters:
+        return Clusters(self.similarity, self._neighbours, labels, self.embeddings.vectors, self.network)
+
+    def candidates(self) -> Clusters:
+        """Clusters that are each surely one person: the speakers, and what might be more."""
+        return self._embed_uncertain(self._by_halves(np.arange(len(self.similarity.segments))))
+
+    def _merged(self, labels: Ints) -> Clusters:
+        clusters = self.clusters(labels)
+        agglomerate(clusters)
+        return clusters
+
+    def _by_halves(self, rows: Ints) -> Clusters:
+        """Cluster some segments: in each half of them, and then across both."""
+        labels = np.full(len(self.similarity.segments), -1)
+        if len(rows) <= SECTION_SEGMENTS:
+            labels[rows] = overcluster(self.similarity, rows, config.LINKAGE_STOP)
+            return self._merged(labels)
+        for half in np.array_split(rows, 2):
+            clusters = self._by_halves(half)
+            if len(clusters) > MOST_CLUSTERS // 2:
+                clusters = prune(self._embed_uncertain(clusters), load_network("counting"))
+            labels[half] = half[0] + clusters.labels[half]
+        return self._merged(labels)
+
+    def _embed_uncertain(self, clusters: Clusters) -> Clusters:
+        """Embed more segments of the clusters whose merge is uncertain, and make the merges then sure."""
+        for quota, fewest in config.EMBEDDING_ROUNDS:
+            large = clusters.sizes[:, COUNT] >= fewest
+            uncertain = large & (clusters.odds[:, large] > config.UNCERTAIN_ODDS).any(axis=1)
+            if self.embeddings.fill(clusters.labels, np.flatnonzero(uncertain), quota):
+                clusters = self._merged(clusters.labels)
+        return clusters
+
+
+def _finer(similarity: Similarity, candidates: Ints, count: int) -> Iterator[Ints]:
+    """Ever finer clusters in which to look for `count` speakers. The last has enough, if segments allow."""
+    yield candidates
+    if len(candidates) <= SECTION_SEGMENTS:
+        yield overcluster(similarity, np.arange(len(candidates)), config.LINKAGE_STOP)
+    yield _halved(candidates, 2 * count)
+
+
+def _halved(labels: Ints, count: int) -> Ints:
+    """Cut the largest cluster in two by time until there are `count`, or a cluster for each segment."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    for new in range(labels.max() + 1, min(count, len(labels))):
+        members = np.flatnonzero(labels == np.bincount(labels).argmax())
+        labels[members[len(members) // 2 :]] = new
+    return labels

@@ -1,0 +1,90 @@
+"""Speaker counting: a small network says whether each cluster is a speaker, and the rest are dissolved.
+
+No bar on a pair's odds settles this. A few seconds in which two people talk at once are a little like both
+and not much like either, while a few seconds from a third person are like nobody.
+"""
+
+import numpy as np
+
+from diafuse.dsp.units import Bools, Ints
+from diafuse.methods.fused import config
+from diafuse.methods.fused.classifiers import Inputs, Network, classify, named
+from diafuse.methods.fused.clusters import Clusters
+from diafuse.methods.fused.pair_features import likeness, voice_means
+from diafuse.methods.fused.statistics import DIFFERENT, SAME, SECONDS, VOICE_COUNT
+
+
+def prune(clusters: Clusters, network: Network, bar: float = 0.0) -> Clusters:
+    """Dissolve the weakest cluster until the log-odds of all pass `bar`.
+
+    Long clusters that plainly belong to another go first. A long meeting has so many scraps of mixed speech
+    that, once given those, one person's two clusters would seem to take turns.
+    """
+    while len(clusters) > 1:
+        rows, inputs = features(clusters)
+        odds = np.where(_has_own_voice(clusters, rows), np.inf, classify(network, inputs))
+        if odds.min() > bar:
+            break
+        plain = (clusters.sizes[rows, SECONDS] > config.PLAIN_SECONDS) & (odds < config.PLAIN_ODDS)
+        dissolve(clusters, rows[plain.argmax() if plain.any() else odds.argmin()])
+    return clusters
+
+
+def prune_to(clusters: Clusters, network: Network, count: int) -> float:
+    """Dissolve the least worthy cluster until at most `count` are left, and return what those are worth.
+
+    A cluster is worth the seconds that keeping it should gain, s (2p - 1), if it is a speaker with chance p.
+    So the label of someone who is counted but hardly speaks goes to a scrap, not to half of another's talk.
+    """
+    while len(clusters) > 1:
+        rows, inputs = features(clusters)
+        worth = clusters.sizes[rows, SECONDS] * np.tanh(
+            (classify(network, inputs) + config.GIVEN_COUNT_ODDS) / 2
+        )
+        if len(clusters) <= count:
+            return float(worth.sum())
+        dissolve(clusters, rows[worth.argmin()])
+    return 0.0
+
+
+def dissolve(clusters: Clusters, row: int) -> None:
+    """Give a cluster to its likeliest match."""
+    clusters.merge(int(clusters.odds[row].argmax()), row)
+
+
+def _has_own_voice(clusters: Clusters, rows: Ints) -> Bools:
+    """Which clusters are long and well embedded, and take turns with their likeliest match in another voice.
+
+    The network doubts even these. The voice alone is no proof: it changes with a new microphone or seat.
+    """
+    matches = clusters.odds[rows].argmax(axis=1)
+    lesser, sums = (
+        np.minimum(clusters.sizes[rows], clusters.sizes[matches]),
+        clusters.pair_sums(rows, matches),
+    )
+    known = (lesser[:, SECONDS] >= config.LONG_SECONDS) & (lesser[:, VOICE_COUNT] >= config.WELL_EMBEDDED)
+    parted = sums[DIFFERENT, 0] / (sums[SAME, 0] + sums[DIFFERENT, 0] + 1)
+    return known & (likeness(voice_means(sums)) < config.OWN_VOICE_LIKENESS) & (parted >= config.TAKING_TURNS)
+
+
+def features(clusters: Clusters) -> tuple[Ints, Inputs]:
+    """Every cluster but the largest, and the network's inputs for each.
+
+    They are a cluster's odds with the two likeliest larger clusters and the likeliest smaller one, its share
+    and rank, and all that the merging network is told of it and the likeliest larger cluster.
+    """
+    order = np.flatnonzero(clusters.alive)
+    order = order[np.argsort(-clusters.sizes[order, SECONDS], kind="stable")]
+    seconds, odds = clusters.sizes[order, SECONDS], clusters.odds[np.ix_(order, order)]
+    larger = np.tri(len(order), k=-1, dtype=bool)
+    upwards, downwards = np.where(larger, odds, -np.inf)[1:], np.where(larger, -np.inf, odds)[1:]
+    rivals = np.vstack([np.sort(upwards).T[-2:], downwards.max(axis=1)])
+    return (
+        order[1:],
+        {  # bare numbers only bring each near the range from -1 to 1
+            **named("odds", ("second_larger", "larger", "smaller"), rivals.clip(-10, 6) / 3 + 1),
+            "share": np.log(seconds[1:] / seconds.sum()).clip(-5.5) / 2 + 1.5,
+            "rank": np.log1p(np.arange(1, len(order)).clip(max=11)) - 1,
+            **clusters.features(order[upwards.argmax(axis=1)], order[1:]),
+        },
+    )

@@ -1,0 +1,115 @@
+"""How work is run: on how many threads, and who is told of its progress."""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+# Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
+type Progress = Callable[[str, float], None]
+
+
+def no_progress(stage: str, done: float) -> None:
+    """Report progress to nobody."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What every stage is given beside its data. No result depends on it."""
+
+    threads: int | None = None  # None: every core that the process may use
+    progress: Progress = no_progress
+
+    @property
+    def cores(self) -> int:
+        return self.threads or usable_cores()
+
+    def map[T, R](self, work: Callable[[T], R], items: Iterable[T], stage: str | None = None) -> Iterator[R]:
+        """`parallel_map`, reported as the progress of `stage` if one is named."""
+        return parallel_map(
+            work, items, self.cores, partial(self.progress if stage else no_progress, stage or "")
+        )
+
+
+QUIET = Runtime()  # every core, and no reports
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return os.process_cpu_count() or 1
+
+
+def parallel_map[T, R](
+    work: Callable[[T], R],
+    items: Iterable[T],
+    threads: int | None,
+    advance: Callable[[float], None] = lambda done: None,
+) -> Iterator[R]:
+    """`map` on a pool of threads, in order, telling `advance` the share that is done.
+
+    An error or Ctrl-C cancels what has not begun.
+    """
+    pool, queue = ThreadPoolExecutor(threads or usable_cores()), list(items)
+    try:
+        advance(0.0)
+        for done, result in enumerate(pool.map(work, queue), 1):
+            advance(done / len(queue))
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_jobs(jobs: Generator[Callable[[], object]], threads: int) -> None:
+    """Run jobs that must be made in order. Each thread makes its own next one, so none just hands out.
+
+    An error or Ctrl-C stops the making.
+    """
+    lock = threading.Lock()
+
+    def take() -> Callable[[], object] | None:
+        with lock:
+            return next(jobs, None)
+
+    def work() -> None:
+        try:
+            while job := take():
+                job()
+        finally:
+            with lock:
+                jobs.close()
+
+    with ThreadPoolExecutor(threads) as pool:
+        others = [pool.submit(work) for _ in range(threads - 1)]
+        work()
+    for other in others:
+        other.result()
+
+
+class _Blas:
+    """BLAS's own threads would compete with our pools, and make sums depend on the number of cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        """The setting is the whole process's, so it is restored only when the last caller leaves."""
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+one_blas_thread = _Blas().one_thread

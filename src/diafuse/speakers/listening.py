@@ -1,0 +1,72 @@
+"""Embeddings of voices, from a sample or from a result's speakers."""
+
+from pathlib import Path
+
+import numpy as np
+
+from diafuse.audio import solo
+from diafuse.audio.recording import Recording, open_recording
+from diafuse.dsp.frames import runs
+from diafuse.dsp.units import FRAME, RATE, Bools, Floats, Ints
+from diafuse.errors import InputError
+from diafuse.models.embedder import Embedder, centroid
+from diafuse.result import Result
+from diafuse.runtime import Runtime
+from diafuse.spatial.frontend import Frontend, fit
+
+EXCERPTS = 8  # of up to 2 s, behind each embedding
+BLOCK = 1000 * FRAME  # samples read at once
+ABOVE_FLOOR = 3.0  # the least power of speech, over the noise floor's
+UNDER_LOUD = 0.003  # and over the loud frames' (-25 dB)
+PAUSE_FRAMES = 9  # 0.3 s
+LEAST_SECONDS = 1.0  # of speech in a sample
+
+
+def hear_sample(path: Path, embedder: Embedder) -> Floats:
+    """The voice in a recording of one person, whose silences are left out."""
+    with open_recording(path, runtime=Runtime(1)) as recording:
+        frontend = fit(recording, Runtime(1))
+        spans = solo.excerpts(_sounding(recording, frontend), EXCERPTS)
+        if np.diff(spans).sum() < LEAST_SECONDS * RATE:
+            raise InputError(f"{path}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
+        return _centroid(recording, frontend, spans, embedder)
+
+
+def hear_speakers(
+    result: Result, recording: Recording, embedder: Embedder, runtime: Runtime
+) -> dict[str, tuple[float, ...]]:
+    """The voice of each speaker who is ever heard alone."""
+    frontend = fit(recording, runtime)
+    frames = solo.alone(solo.activity(result, recording.start, recording.samples, FRAME))
+    spans = {name: solo.excerpts(own, EXCERPTS) for name, own in zip(result.speakers, frames, strict=True)}
+    heard = [name for name in spans if len(spans[name])]
+    vectors = runtime.map(lambda name: _centroid(recording, frontend, spans[name], embedder), heard)
+    return {name: tuple(vector.tolist()) for name, vector in zip(heard, vectors, strict=True)}
+
+
+def _sounding(recording: Recording, frontend: Frontend) -> Bools:
+    """The frames that stand above the noise, with the short pauses between them.
+
+    A sample is known to be speech, so its level is enough; the segmenter misses some voices in a lively room.
+    """
+    blocks = (
+        frontend.apply(recording.read(start, start + BLOCK)).mono
+        for start in range(0, recording.samples + 1, BLOCK)
+    )
+    power = np.hstack([block.reshape(-1, FRAME).var(axis=1) for block in blocks])[
+        : -(-recording.samples // FRAME)
+    ]
+    if not power.any():
+        return power > 0
+    floor, loud = np.percentile(power, 5), np.percentile(power[power > 0], 95)
+    sounding = power > max(ABOVE_FLOOR * floor, UNDER_LOUD * loud)
+    for start, stop in runs(~sounding):
+        sounding[start:stop] = stop - start <= PAUSE_FRAMES
+    return sounding
+
+
+def _centroid(recording: Recording, frontend: Frontend, spans: Ints, embedder: Embedder) -> Floats:
+    embeddings = np.stack(
+        [embedder.embed(frontend.apply(recording.read(a, b)).mono) for a, b in spans.tolist()]
+    )
+    return centroid(embeddings, np.diff(spans)[:, 0])

@@ -14,15 +14,17 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
+from diafuse.dsp.features import HOP
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import RATE, to_samples
 from diafuse.formats import rttm
 from diafuse.simulate import setups
-from diafuse.simulate.conversation import Phrase
-from diafuse.simulate.meeting import render
+from diafuse.simulate.conversation import Phrase, reference
+from diafuse.simulate.hardships import through_devices
+from diafuse.simulate.meeting import Meeting
 from diafuse.simulate.scene import Scene
 from diafuse.simulate.sound_files import write_audio
-from diafuse.simulate.speech import FRAME, LEVEL, LONGEST_PAUSE, speech_frames
+from diafuse.simulate.speech import LEVEL, LONGEST_PAUSE, speech_frames
 
 SEED = 0
 STEP = 2**-11  # 12-bit samples lose nothing above the noise, and keep the file under 4 MB
@@ -82,9 +84,9 @@ def say(voice: PiperVoice, text: str, length_scale: float = 1.0) -> Sentence:
     config = SynthesisConfig(length_scale=length_scale)
     [chunk] = voice.synthesize(HUM_PHONEMES if text == HUM else text, config, include_alignments=True)
     audio = soxr.resample(chunk.audio_float_array, chunk.sample_rate, RATE)
-    frames = audio[: len(audio) // FRAME * FRAME].reshape(-1, FRAME)
+    frames = audio[: len(audio) // HOP * HOP].reshape(-1, HOP)
     speech = speech_frames(frames)
-    first, stop = runs(speech).ravel()[[0, -1]] * FRAME
+    first, stop = runs(speech).ravel()[[0, -1]] * HOP
     if text == HUM and stop - first != to_samples(HUM_SECONDS):
         return say(voice, text, length_scale * (to_samples(HUM_SECONDS) / (stop - first)) ** 0.5)
 
@@ -100,10 +102,10 @@ def say(voice: PiperVoice, text: str, length_scale: float = 1.0) -> Sentence:
 
 def phrases_of(sentence: Sentence, start: int, speaker: int) -> list[Phrase]:
     """The sentence, cut where a pause is too long to count as speech."""
-    speech = speech_frames(sentence.audio.reshape(-1, FRAME))
+    speech = speech_frames(sentence.audio.reshape(-1, HOP))
     for first, stop in runs(~speech):
-        speech[first:stop] = stop - first <= to_samples(LONGEST_PAUSE) // FRAME
-    return [Phrase(start + a, speaker, sentence.audio[a:b]) for a, b in (runs(speech) * FRAME).tolist()]
+        speech[first:stop] = stop - first <= to_samples(LONGEST_PAUSE) // HOP
+    return [Phrase(start + a, speaker, sentence.audio[a:b]) for a, b in (runs(speech) * HOP).tolist()]
 
 
 def segment(sentence: Sentence, start: float) -> dict:
@@ -135,7 +137,8 @@ def main() -> None:
 
     scene = Scene(np.random.default_rng(SEED), phrases, len(VOICES), finished + RATE)
     scene.rt60, scene.snr = 0.35, 25.0
-    meeting = render(scene, setups.table, list(VOICES))
+    (audio,) = setups.table(scene)
+    meeting = Meeting((through_devices(audio, (), 0),), reference(scene.phrases, list(VOICES)))
 
     folder = Path(__file__).parent
     write_audio(folder / "meeting.flac", STEP * np.round(meeting.recorders[0] / STEP))

@@ -12,7 +12,7 @@ from diafuse.errors import InputError
 from diafuse.formats import load
 from diafuse.result.turns import merged
 from diafuse.scoring import score
-from diafuse.simulate import HARDSHIPS, SETUPS, devices, mixing, simulate, usc
+from diafuse.simulate import HARDSHIPS, NEED_MUSIC, SETUPS, devices, mixing, simulate, usc
 from diafuse.simulate.conversation import plan_meeting
 from diafuse.simulate.room import SINC_REACH, SOUND_SPEED, Room
 from diafuse.simulate.speech import find_voices
@@ -20,6 +20,7 @@ from diafuse.simulate.speech import find_voices
 CHANNELS = {
     **{"array": [8], "crowd": [8], "moving": [8], "puck": [4], "laptop": [2], "table": [4], "mono": [1]},
     **{"lapel": [3], "headsets": [4], "phones": [1] * 3, "call": [2], "remote": [1] * 4, "measured": [6]},
+    "radio": [2],
 }
 
 
@@ -53,7 +54,7 @@ def talking(turns, samples=30 * RATE):
 
 
 def decibels(audio):
-    return 10 * np.log10(np.mean(np.square(audio)))
+    return 10 * np.log10(np.mean(np.square(audio)) + 1e-20)
 
 
 def lag(late, early):
@@ -81,9 +82,9 @@ def test_one_speaker_is_enough(speech, setup):
 def test_the_seed_settles_everything_and_hardships_keep_the_conversation(speech):
     first, again, other = (short(speech, "laptop", seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first.recorders[0], again.recorders[0])
-    hard = short(speech, "laptop", seed=1, hardships=HARDSHIPS.keys() - {"crosstalk"})
+    hard = short(speech, "laptop", seed=1, hardships=HARDSHIPS.keys() - {"crosstalk", *NEED_MUSIC})
     assert first.turns == again.turns == hard.turns != other.turns
-    assert hard.recorders[0].shape == first.recorders[0].shape
+    assert hard.recorders[0].shape == (2 + 3, 30 * RATE)
 
 
 def test_crosstalk_adds_overlap():
@@ -172,14 +173,14 @@ def test_noise_has_the_level_asked_for_throughout():
 def test_the_codec_is_lossy_but_keeps_the_clock():
     clean = np.convolve(babble(np.random.default_rng(0), 3), np.ones(8) / 8).astype(np.float32)
     coded = clean[None].copy()
-    devices.lossy_codec(coded)
+    devices.opus(coded, None)
     assert abs(lag(coded[0], clean)) <= 1
     assert 0 < decibels(clean) - decibels(coded - clean) < 25
 
 
 def test_automatic_gain_evens_out_levels():
     audio = np.random.default_rng(0).normal(size=(1, 8 * RATE)) * np.repeat([0.2, 0.05], 4 * RATE)
-    devices.automatic_gain(audio)
+    devices.automatic_gain(audio, None)
     assert decibels(audio[:, -RATE:]) == pytest.approx(decibels(audio[:, :RATE]), abs=1)
 
 

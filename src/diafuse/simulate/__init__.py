@@ -9,7 +9,7 @@
 with random distances, and "usc_2_4_8L" and the like have their interferers at 2, 4, 8 or 16 L.
 """
 
+from diafuse.simulate.hardships import HARDSHIPS, NEED_MUSIC
 from diafuse.simulate.meeting import SETUPS, Meeting, simulate
-from diafuse.simulate.scene import HARDSHIPS
 
-__all__ = ["HARDSHIPS", "SETUPS", "Meeting", "simulate"]
+__all__ = ["HARDSHIPS", "NEED_MUSIC", "SETUPS", "Meeting", "simulate"]

@@ -1,7 +1,6 @@
 """From a folder of speech and a set-up's name to a meeting, in memory or on disk."""
 
-import zlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,15 +12,16 @@ from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, make_folder
 from diafuse.formats import rttm
 from diafuse.result.turns import Turn
-from diafuse.simulate import devices, setups, usc
+from diafuse.simulate import setups, usc
 from diafuse.simulate.conversation import Slot, plan_meeting, reference, speak
-from diafuse.simulate.scene import HARDSHIPS, Scene
-from diafuse.simulate.sound_files import write_audio
+from diafuse.simulate.hardships import ADD_A_CHANNEL, HARDSHIPS, NEED_MUSIC, generator, through_devices
+from diafuse.simulate.music import add_bed, add_hold_music, hold
+from diafuse.simulate.scene import Scene
+from diafuse.simulate.sound_files import find_audio, write_audio
 from diafuse.simulate.speech import Voice, find_voices
 
 MOST_SPEAKERS = 12
 MINUTES = (0.5, 24 * 60)
-PEAK = 0.7  # of each recorder, leaving a codec room to overshoot
 FLAC_CHANNELS = 8  # the most that the format holds
 
 
@@ -71,6 +71,7 @@ SETUPS = {
     "remote": Setup(setups.remote, (2, 4)),
     "measured": Setup(setups.measured, (3, 5)),
     "mono": Setup(setups.mono, (2, 6)),
+    "radio": Setup(setups.radio, (2, 3)),
 } | {
     f"usc_2_{count}" + (f"_{distance}L" if distance else ""): Setup(
         partial(usc.record, distance=distance), (count, count), usc.plan_session, usc.PRIMARIES
@@ -89,6 +90,7 @@ def simulate(
     speakers: int | None = None,
     hardships: Collection[str] = (),
     responses: AnyPath | None = None,
+    music: AnyPath | None = None,
 ) -> Meeting:
     """Render one meeting. The same arguments give the same meeting.
 
@@ -96,16 +98,20 @@ def simulate(
         speech: A folder in LibriSpeech's layout, or with a file or a sub-folder for each speaker.
         setup: A name in `SETUPS`.
         seed: With the set-up, it settles the voices, the conversation and the room. Of the hardships, only
-            "crosstalk" changes those.
+            "crosstalk" changes those, and "hold_music" leaves out a part of the conversation.
         minutes: The length, from half a minute.
         speakers: From 1 to 12; by default, a number usual for the set-up.
         hardships: Names in `HARDSHIPS`.
         responses: For "measured": a folder with a multichannel WAV file for each position of a talker,
             or a folder of such rooms.
+        music: For "music" and "hold_music": a folder of music without singing.
     """
     _check(setup, seed, minutes, speakers, hardships)
+    tunes = find_audio(Path(music)) if music else []
+    if not tunes and (wanting := NEED_MUSIC.intersection(hardships)):
+        raise InputError(f"the hardship {min(wanting)!r} needs a folder of music: give one with --music")
     chosen, files = SETUPS[setup], find_voices(Path(speech))
-    rng = np.random.default_rng([seed, zlib.crc32(setup.encode())])
+    rng = generator(seed, setup)
     fewest, most = chosen.speakers
     count = speakers or max(min(int(rng.integers(fewest, most + 1)), len(files)), fewest)
     if len(files) < count:
@@ -116,22 +122,19 @@ def simulate(
     if "crosstalk" in hardships and plan is plan_meeting:
         plan = partial(plan_meeting, heated=True)
     phrases = speak(rng, plan(rng, 60 * minutes, count), voices)
-    scene = Scene(
-        rng, phrases, count, to_samples(60 * minutes), hardships, Path(responses) if responses else None
-    )
-    return render(scene, chosen.record, names[: chosen.labelled])
-
-
-def render(scene: Scene, record: Callable[[Scene], list[Floats]], names: Sequence[str]) -> Meeting:
-    """Record a scene, and label the speakers who have a name."""
-    recorders = record(scene)
-    for audio in recorders:
-        if "agc" in scene.hardships:
-            devices.automatic_gain(audio)
-        audio *= PEAK / max(audio.max(), -audio.min())
-        if "codec" in scene.hardships:
-            devices.lossy_codec(audio)
-    return Meeting(tuple(recorders), reference(scene.phrases, names))
+    samples, on_hold = to_samples(60 * minutes), None
+    if "hold_music" in hardships:
+        on_hold, phrases = hold(generator(seed, setup, "hold"), phrases, samples)
+    scene = Scene(rng, phrases, count, samples, hardships, Path(responses) if responses else None)
+    first, *others = chosen.record(scene)
+    if on_hold:
+        add_hold_music(first, generator(seed, setup, "hold_music"), tunes, on_hold)
+    if "music" in hardships:
+        add_bed(first, generator(seed, setup, "music"), tunes)
+    seeds = generator(seed, setup, "devices").integers(2**32, size=1 + len(others)).tolist()
+    recorders = [through_devices(first, hardships, seeds.pop())]
+    recorders += [through_devices(audio, set(hardships) - ADD_A_CHANNEL, seeds.pop()) for audio in others]
+    return Meeting(tuple(recorders), reference(phrases, names[: chosen.labelled]))
 
 
 def _check(setup: str, seed: int, minutes: float, speakers: int | None, hardships: Collection[str]) -> None:

@@ -28,6 +28,13 @@ def silence(channels: int, samples: int) -> Floats:
         raise scratch_error(error) from None
 
 
+def with_channel(mix: Floats) -> Floats:
+    """A copy of a mix with one more channel, which is silent."""
+    wider = silence(len(mix) + 1, mix.shape[1])
+    wider[:-1] = mix
+    return wider
+
+
 def blocks(mix: Floats) -> Iterator[tuple[int, Floats]]:
     """Each block's first sample, and a view of it."""
     return ((start, mix[..., start : start + BLOCK]) for start in range(0, mix.shape[-1], BLOCK))

@@ -10,17 +10,6 @@ from diafuse.simulate import mixing
 from diafuse.simulate.conversation import Phrase
 from diafuse.simulate.room import Room
 
-HARDSHIPS = {
-    "reverb": "0.9 s of reverberation",
-    "noise": "5 dB SNR",
-    "turning": "directional talkers who turn their heads",
-    "fan": "a fan beside the first microphone, 8 dB under the speech",
-    "agc": "automatic gain on each channel",
-    "codec": "Opus at 16 kbit/s on each channel",
-    "far_noise": "8 dB SNR at the far end of a call or on remote tracks",
-    "crosstalk": "more overlap, and people who mostly talk over others",
-}
-
 TABLE_HEIGHT = 0.75  # metres
 RT60 = (0.2, 0.65)  # seconds
 SNR = (12.0, 28.0)  # dB

@@ -39,6 +39,24 @@ def table(scene: Scene) -> list[Floats]:
     return [scene.record(_scattered(scene, 4))]
 
 
+def radio(scene: Scene) -> list[Floats]:
+    """Two radio microphones that lie 30 to 50 cm apart in a live room, on one receiver.
+
+    Each transmitter suppresses noise, one link's latency jumps, and each output leaks into the other.
+    """
+    rng = scene.rng
+    scene.rt60 = max(scene.rt60, rng.uniform(0.5, 0.9))
+    mix = scene.record(_circle(scene, 2, rng.uniform(0.15, 0.25), 0.4), sway=0.3)
+    for fault in (
+        devices.noise_suppression,
+        devices.automatic_gain,
+        devices.jumping_latency,
+        devices.leakage,
+    ):
+        mix = fault(mix, rng)
+    return [_careless_gains(scene, mix, 2)]
+
+
 def moving(scene: Scene) -> list[Floats]:
     """The array, while two people swap seats for good and a third stands at the wall for a while."""
     rng = scene.rng

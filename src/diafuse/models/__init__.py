@@ -1,1 +1,1 @@
-"""The two pretrained networks, and how they get onto the machine."""
+"""The pretrained networks: which files they are, how they get onto the machine, and how they are run."""

@@ -8,23 +8,38 @@ import numpy as np
 from diafuse.dsp.features import fbank
 from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.errors import ModelError
-from diafuse.models.hub import digest
-from diafuse.models.session import load_session
+from diafuse.models.catalogue import CAMPPLUS_EXPORTS, digest
+from diafuse.models.session import open_session, quick_session
+from diafuse.models.speedups import quick_campplus
 
 BANDS = 80
+FINGERPRINT_DIGITS = 16  # of the file's SHA-256
 SHORTEST = RATE // 2  # samples; anything shorter is repeated, as the network pools over time
 
 
 class Embedder:
-    """A loaded voice model. Embeddings compare only with those that bear the same `fingerprint`."""
+    """A loaded voice model. Only a known export of CAM++ is rewritten; any other file runs as it is.
+
+    Attributes:
+        fingerprint: Stored with its embeddings, which compare with no other model's.
+        is_campplus: Whether its cosines are on the scale that diafuse's constants and classifiers assume.
+        metadata: The file's own keys and values.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._session = load_session(path, "voice_model")
+        self.fingerprint = digest(path)[:FINGERPRINT_DIGITS]
+        self.is_campplus = digest(path) in CAMPPLUS_EXPORTS
+        self._session = quick_session(path, quick_campplus) if self.is_campplus else open_session(path)
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         inputs = self._session.get_inputs()
         if len(inputs) != 1 or inputs[0].shape[2:] != [BANDS]:
             raise ModelError(f"{path}: not a voice model; its input must be (batch, frames, {BANDS})")
         self._input = inputs[0].name
-        self.fingerprint = digest(path)[:16]
+
+    def made(self, fingerprint: str | None) -> bool:
+        """Whether embeddings with this fingerprint are this model's, or another export's of its weights."""
+        exports = CAMPPLUS_EXPORTS if self.is_campplus else [self.fingerprint]
+        return any(fingerprint == export[:FINGERPRINT_DIGITS] for export in exports)
 
     def embed(self, signal: Floats) -> Floats:
         """The voice in up to two seconds of speech: (samples,) -> (dimensions,), of unit length."""

@@ -1,13 +1,14 @@
 """pyannote's segmentation 3.0: who of up to three local speakers talks when, in ten seconds of audio."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from onnxruntime import InferenceSession
 
 from diafuse.dsp.units import FRAME, Floats
-from diafuse.models.session import load_session
+from diafuse.models.session import quick_session
+from diafuse.models.speedups import quick_segmenter
 
 WINDOW_SAMPLES = 160_000
 WINDOW_FRAMES = 294  # the network's 589 steps of 270 samples, two to a frame
@@ -27,8 +28,8 @@ def window_span(first_frame: int) -> tuple[int, int]:
 
 @cache
 def load_segmenter(path: Path) -> InferenceSession:
-    """The segmenter in a file, loaded once a process."""
-    return load_session(path, "segmenter")
+    """The pinned segmenter, loaded once a process."""
+    return quick_session(path, partial(quick_segmenter, samples=WINDOW_SAMPLES))
 
 
 def segment(session: InferenceSession, windows: Floats) -> Floats:

@@ -14,7 +14,7 @@ from diafuse.dsp.units import Floats
 from diafuse.errors import InputError, ModelError
 from diafuse.files import AnyPath
 from diafuse.models.embedder import Embedder
-from diafuse.models.hub import voice_model_path
+from diafuse.models.loading import voice_model_path
 from diafuse.result import Result
 from diafuse.runtime import Progress, Runtime
 from diafuse.speakers.listening import hear_sample

@@ -1,17 +1,16 @@
-"""Reading, extending and writing ONNX graphs."""
+"""Extending and writing ONNX graphs."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import ArrayLike
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from diafuse.errors import ModelError
+from diafuse.dsp.units import Floats, Ints
 
 CONTRIB = "com.microsoft"  # the domain of ONNX Runtime's own operators
+LEVELS = 63  # each way; with seven bits, sums cannot saturate on processors that lack VNNI
 
 
 class Builder:
@@ -35,14 +34,10 @@ class Builder:
         return name
 
 
-def read(path: Path) -> ModelProto:
-    try:
-        model = onnx.load(path, "protobuf")
-    except Exception as error:  # protobuf's and onnx's errors share no base class
-        raise ModelError(f"{path}: not an ONNX model that can be loaded") from error
-    if not model.graph.output:
-        raise ModelError(f"{path}: not an ONNX model that can be loaded")
-    return model
+def quantise(weights: Floats) -> tuple[Ints, Floats]:
+    """(..., inputs, outputs) -> integers of that shape, and each output's scale."""
+    scale = np.abs(weights).max(axis=-2).clip(1e-20) / LEVELS
+    return np.round(weights / scale[..., None, :]).astype(np.int8), scale
 
 
 def written(model: ModelProto, built: Builder) -> bytes:

@@ -8,10 +8,13 @@ from onnxruntime import InferenceSession
 from recordings import RATE, meeting
 
 from diafuse.dsp.features import fbank
-from diafuse.models import rewrite
-from diafuse.models.embedder import BANDS, Embedder, centroid
-from diafuse.models.hub import segmenter_path
+from diafuse.errors import ModelError
+from diafuse.models.catalogue import VOICE
+from diafuse.models.embedder import BANDS, Embedder
+from diafuse.models.loading import segmenter_path
 from diafuse.models.segmenter import load_segmenter, segment
+from diafuse.models.session import quick_session
+from diafuse.models.speedups import quick_campplus, quick_segmenter
 
 
 def exact_embedding(session, signal):
@@ -60,26 +63,42 @@ def test_the_convolutions_give_what_the_segmenters_own_do():
         model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
         return InferenceSession(model.SerializeToString()).run([name], {"input_values": windows})[0]
 
-    quick = onnx.load_from_string(rewrite.segmenter(segmenter_path()))
+    quick = onnx.load_from_string(quick_segmenter(segmenter_path(), 160_000))
     np.testing.assert_allclose(features(quick), features(model), atol=0.01)
 
 
-@pytest.mark.parametrize("model", ["small_model", "voice_model"])
-def test_embeddings_are_signed_and_centroids_match_the_models_own_output(model, request):
-    path = request.getfixturevalue(model)
-    embedder, session = Embedder(path), InferenceSession(path)
+def test_another_model_runs_as_it_is(small_model, tmp_path):
+    embedder, signal = Embedder(small_model), meeting()[0, 2 * RATE : 4 * RATE]
+    exact = exact_embedding(InferenceSession(small_model), signal)
+    np.testing.assert_allclose(embedder.embed(signal), exact, atol=1e-6)
+    assert not embedder.is_campplus and not (tmp_path / "models").exists()
+    assert embedder.made(embedder.fingerprint) and not embedder.made(VOICE.sha256[:16])
+
+
+def test_campplus_is_signed_and_close_to_its_own_output(voice_model):
+    embedder, session = Embedder(voice_model), InferenceSession(voice_model)
+    assert embedder.is_campplus and embedder.made(VOICE.sha256[:16])
     for seconds in (0.5, 1.5, 2):
         signal = meeting()[0, 2 * RATE :][: int(seconds * RATE)]
         quick = embedder.embed(signal)
         assert quick.min() < 0
-        assert centroid(quick[None], np.ones(1)) @ exact_embedding(session, signal) > 0.985
+        assert quick.clip(0) @ exact_embedding(session, signal) > 0.985 * np.linalg.norm(quick.clip(0))
+
+
+def test_a_file_that_is_no_voice_model_is_refused(example):
+    for path, cause in ((example, "not an ONNX model"), (segmenter_path(), "not a voice model")):
+        with pytest.raises(ModelError, match=cause):
+            Embedder(path)
 
 
 def test_a_damaged_quick_copy_is_made_again(small_model, tmp_path):
-    signal = meeting()[0, 2 * RATE : 3 * RATE]
-    first = Embedder(small_model).embed(signal)
+    def load():
+        return quick_session(small_model, quick_campplus).run(None, {"features": features})[0]
+
+    features = fbank(meeting()[0, 2 * RATE : 3 * RATE])[None]
+    first = load()
     (copy,) = (tmp_path / "models").iterdir()
     whole = copy.read_bytes()
     copy.write_bytes(whole[:1000])
-    assert np.array_equal(Embedder(small_model).embed(signal), first)
+    assert np.array_equal(load(), first) and first.min() < 0
     assert copy.read_bytes() == whole

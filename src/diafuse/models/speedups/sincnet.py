@@ -11,30 +11,29 @@ import numpy as np
 from onnx import GraphProto, TensorProto, helper
 
 from diafuse.dsp.units import Floats
-from diafuse.models.graphs import Builder
-from diafuse.models.segmenter import WINDOW_SAMPLES
+from diafuse.models.speedups.graphs import Builder
 
 SINC_STRIDE = 10  # samples
 POOL = 3  # steps, of which each layer keeps the largest
 BLOCK_STEPS = 12 * POOL  # of output; shorter blocks overlap more, and longer ones cost more to invert
 
 
-def sincnet(weights: Mapping[str, Floats], filterbank: Floats) -> GraphProto:
-    """One window's features, (1, WINDOW_SAMPLES) -> (features, steps), from the weights by their names."""
+def sincnet(weights: Mapping[str, Floats], filterbank: Floats, samples: int) -> GraphProto:
+    """One window's features, (1, samples) -> (features, steps), from the weights by their names."""
     add = Builder("sincnet")
 
     def normalised(signals: str, layer: str) -> str:
         scale, bias = (weights[f"sincnet.{layer}.{part}"] for part in ("weight", "bias"))
         return add("InstanceNormalization", signals, scale, bias)
 
-    signals, steps = normalised(add("Unsqueeze", "window", [0]), "wav_norm1d"), WINDOW_SAMPLES
+    signals, steps = normalised(add("Unsqueeze", "window", [0]), "wav_norm1d"), samples
     learnt = [(weights[f"sincnet.conv1d.{layer}.weight"], 1) for layer in (1, 2)]  # normalising undoes a bias
     for layer, (filters, stride) in enumerate([(filterbank, SINC_STRIDE), *learnt]):
         blocks = _convolve(add, signals, steps, filters, stride)
         steps = ((steps - filters.shape[2]) // stride + 1) // POOL
         pooled = _pool(add, blocks if layer else add("Abs", blocks), len(filters), steps)
         signals = add("LeakyRelu", normalised(pooled, f"norm1d.{layer}"))
-    window = helper.make_tensor_value_info("window", TensorProto.FLOAT, [1, WINDOW_SAMPLES])
+    window = helper.make_tensor_value_info("window", TensorProto.FLOAT, [1, samples])
     features = helper.make_tensor_value_info(add("Squeeze", signals, [0]), TensorProto.FLOAT, None)
     return helper.make_graph(add.nodes, "sincnet", [window], [features], add.constants)
 

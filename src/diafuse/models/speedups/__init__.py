@@ -1,0 +1,17 @@
+"""Quicker forms of the known model files. The onnx package is slow to import, so that waits until use."""
+
+from pathlib import Path
+
+
+def quick_segmenter(path: Path, samples: int) -> bytes:
+    """The pinned segmenter, for windows of so many samples."""
+    from diafuse.models.speedups.pyannet import rewrite
+
+    return rewrite(path, samples)
+
+
+def quick_campplus(path: Path) -> bytes:
+    """A known export of CAM++, for up to two seconds of speech."""
+    from diafuse.models.speedups.campplus import rewrite
+
+    return rewrite(path)

@@ -41,6 +41,15 @@ def no_voice_model_unless_given():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def a_record_of_their_own(tmp_path_factory):
+    """Keep the tests' files out of the user's record of what diafuse wrote."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(variable, str(tmp_path_factory.getbasetemp() / "state"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def clip(example, tmp_path_factory):
     """The example's first 20 seconds, as a WAV file."""

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from diafuse.errors import InputError
-from diafuse.files import atomic_write, check_outputs, read_text
+from diafuse.files import atomic_write, check_outputs, is_own, read_text
 
 
 @pytest.fixture
@@ -19,13 +21,52 @@ def earlier(tmp_path):
     return path
 
 
-def test_read_text_takes_windows_files_and_names_other_encodings(tmp_path):
-    path = tmp_path / "text"
-    path.write_bytes("Zoë\r\n".encode("utf-8-sig"))
-    assert read_text(path) == "Zoë\n"
-    path.write_bytes("Zoë".encode("utf-16"))
-    with pytest.raises(InputError, match="not UTF-8"):
-        read_text(path)
+SRT = "1\n00:00:00,000 --> 00:00:02,000\n{}\n"
+SENTENCES = {
+    "cp1252": "Zoë a déjà fini le café, “très” tôt.",
+    "cp1250": "Dzień dobry, proszę usiąść.",
+    "cp1251": "Доброе утро, начнём собрание.",
+    "cp1253": "Καλημέρα σε όλους σας.",
+    "cp932": "おはようございます。会議を始めます。",
+    "gbk": "大家早上好。我们开始开会。",
+    "cp949": "안녕하세요, 회의를 시작합니다.",
+}
+
+
+@pytest.mark.parametrize(("code_page", "sentence"), SENTENCES.items())
+def test_a_short_file_is_read_in_any_encoding(earlier, code_page, sentence):
+    for encoding in (code_page, "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+        earlier.write_text(SRT.format(sentence), encoding, newline="\r\n")
+        assert read_text(earlier) == SRT.format(sentence), encoding
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs"])), st.sampled_from([0, 300_000]))
+def test_utf_8_is_never_taken_for_anything_else(tmp_path_factory, text, plain_letters):
+    path, text = tmp_path_factory.getbasetemp() / "text.srt", SRT.format("a" * plain_letters + text)
+    path.write_bytes(text.encode())
+    assert read_text(path) == text
+
+
+def test_audio_is_not_text(clip):
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(clip)
+
+
+def test_a_file_is_diafuses_own_until_it_is_edited_and_only_where_it_was_written(tmp_path):
+    path, copy = tmp_path / "minutes.srt", tmp_path / "copy.srt"
+    with atomic_write(path) as draft:
+        draft.write_text("ours")
+    copy.write_text("ours")
+    check_outputs([path])
+    assert is_own(path) and not is_own(copy)
+    path.write_text("mine")
+    assert not is_own(path)
+    with pytest.raises(InputError, match="--force"):
+        check_outputs([path])
+    check_outputs([path], force=True)
+    with pytest.raises(InputError, match="also an input"):
+        check_outputs([path], [path], force=True)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,10 @@ class ModelError(DiafuseError):
     """A model that cannot be found, downloaded or loaded."""
 
 
+class Cancelled(DiafuseError):
+    """The caller set the `cancel` event."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Around an import: if it fails, say which extra brings the package."""
@@ -23,5 +27,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise DiafuseError(
-            f'{error.name} is not installed; in the diafuse folder, run: pip install ".[{extra}]"'
+            f"{error.name} is not installed; in the diafuse folder, run: "
+            f'uv tool install --python 3.14 ".[{extra}]" (or pip install ".[{extra}]")'
         ) from None

@@ -13,6 +13,8 @@ from diafuse.files import AnyPath
 if TYPE_CHECKING:
     from diafuse.streams import Stream
 
+type Span = tuple[float, float]  # start and end, in seconds
+
 METHODS = ("fused", "icsi", "mvbic")
 STREAMS = ("mfcc", "delay", "level", "place", "voice")
 WEIGHTINGS = ("auto", "balanced", "anguera", "mvbic", "equal", "entropy")
@@ -29,6 +31,7 @@ class Options:
     streams: tuple[str | Stream, ...] | None = None
     weighting: str | Mapping[str, float] | None = None  # a rule's name, or fixed weights by stream
     voice_model: AnyPath | None = None  # a file, or "none"
+    speech: tuple[Span, ...] | None = None  # known speech; a method gets it in order, from its first sample
 
     def __post_init__(self) -> None:
         _check_choice("method", self.method, METHODS)

@@ -1,4 +1,4 @@
-"""How work is run: on how many threads, and who is told of its progress."""
+"""How work is run: on how many threads, who is told of its progress, and who may stop it."""
 
 import os
 import threading
@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+
+from diafuse.errors import Cancelled
 
 # Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
 type Progress = Callable[[str, float], None]
@@ -22,6 +24,11 @@ class Runtime:
 
     threads: int | None = None  # None: every core that the process may use
     progress: Progress = no_progress
+    cancel: threading.Event | None = None  # once it is set, the next report or step raises `Cancelled`
+
+    def __post_init__(self) -> None:
+        if self.cancel is not None:
+            object.__setattr__(self, "progress", partial(self._report, self.progress))
 
     @property
     def cores(self) -> int:
@@ -29,9 +36,17 @@ class Runtime:
 
     def map[T, R](self, work: Callable[[T], R], items: Iterable[T], stage: str | None = None) -> Iterator[R]:
         """`parallel_map`, reported as the progress of `stage` if one is named."""
-        return parallel_map(
-            work, items, self.cores, partial(self.progress if stage else no_progress, stage or "")
-        )
+        advance = partial(self.progress, stage) if stage else lambda done: self.check()
+        return parallel_map(work, items, self.cores, advance)
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the caller has asked for that."""
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled("cancelled")
+
+    def _report(self, progress: Progress, stage: str, done: float) -> None:
+        progress(stage, done)
+        self.check()
 
 
 QUIET = Runtime()  # every core, and no reports

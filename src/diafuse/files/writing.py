@@ -1,6 +1,7 @@
-"""Reading users' text, and writing files so that a failure never leaves half of one."""
+"""Writing files whole or not at all, and never over a recording or a transcript of the user's."""
 
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
@@ -8,28 +9,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from diafuse.errors import InputError
+from diafuse.files.reading import AnyPath
+from diafuse.files.record import adopt, checksum, is_own
 
-type AnyPath = str | os.PathLike[str]
-
-
-def read_text(path: AnyPath) -> str:
-    """A UTF-8 file's text, without its byte order mark and with every line ending as a newline."""
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+TURNS_ONLY = (".rttm", ".del")  # such a file is neither a recording nor a transcript
+# A result and a page say that they are diafuse's, so they are known even when corrected or moved.
+_OWN_MARK = re.compile(
+    rb'\{\s*"format":\s*"diafuse"|<!doctype html>(?s:.*)(content="diafuse"|: who spoke when<)'
+)
+HEAD_BYTES = 2048  # hold either mark
 
 
 @contextmanager
-def atomic_write(path: AnyPath) -> Iterator[Path]:
+def atomic_write(path: AnyPath, *, record: bool = True) -> Iterator[Path]:
     """Yield an empty draft beside `path`, which takes its place if all goes well.
 
     Links are followed and an earlier file's permissions are kept. Drafts of `path` that a killed process
-    left behind are removed. A device or a pipe is written to directly.
+    left behind are removed. A device or a pipe is written to directly. Unless `record` is False, the file is
+    afterwards known as diafuse's own.
     """
-    if _is_stream(Path(path)):
+    if is_stream(path):
         with _blaming(path):
             yield Path(path)
         return
@@ -39,23 +38,37 @@ def atomic_write(path: AnyPath) -> Iterator[Path]:
         with draft.open("r+b") as written:
             os.fsync(written)  # a full disk may show only now
         draft.replace(target)
+    if record:
+        adopt(target, checksum(target))
     for stale in target.parent.glob(f"{_draft_prefix(target)}*"):
         with suppress(OSError):
             stale.unlink()
 
 
-def check_outputs(outputs: Iterable[AnyPath], inputs: Iterable[AnyPath] = ()) -> None:
-    """Refuse, before any slow work, an output that cannot be written, is named twice or is an input."""
+def check_outputs(outputs: Iterable[AnyPath], inputs: Iterable[AnyPath] = (), *, force: bool = False) -> None:
+    """Refuse, before any slow work, an output that cannot be written, is named twice or is an input.
+
+    Unless `force` is given, also refuse one that would replace what may be a recording or a transcript.
+    """
     taken = {_identity(path): "an input" for path in inputs}
     for path in outputs:
         with _blaming(path):
-            if _is_stream(Path(path)):
+            if is_stream(path):
                 continue
         if (identity := _identity(path)) in taken:
             raise InputError(f"{path}: is also {taken[identity]}; choose another name for the output")
         taken[identity] = "another output"
         with _draft(path):
-            pass
+            if not (force or _is_replaceable(path)):
+                raise InputError(
+                    f"{path}: exists, and is not as diafuse wrote it; "
+                    "choose another name, or replace it with --force (in Python, force=True)"
+                )
+
+
+def is_stream(path: AnyPath) -> bool:
+    """Whether this is a pipe or a device, which can be neither replaced nor read twice."""
+    return Path(path).is_char_device() or Path(path).is_fifo()
 
 
 def make_folder(path: AnyPath) -> Path:
@@ -104,14 +117,17 @@ def _draft_prefix(target: Path) -> str:
     return f".diafuse-{zlib.crc32(os.fsencode(target.name)):08x}-"
 
 
-def _is_stream(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
+def _is_replaceable(path: AnyPath) -> bool:
+    if not Path(path).exists() or Path(path).suffix.lower() in TURNS_ONLY:
+        return True
+    with _blaming(path), Path(path).open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    return not head or bool(_OWN_MARK.match(head)) or is_own(path)
 
 
 def _identity(path: AnyPath) -> tuple[int, int] | str:
     """What all the names of one file share."""
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return os.path.realpath(path)
-    return status.st_dev, status.st_ino
+    with suppress(OSError):
+        if (status := Path(path).stat()).st_ino:  # some of Windows' file systems number no files
+            return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))

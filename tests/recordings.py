@@ -9,6 +9,7 @@ import numpy as np
 import soxr
 
 from diafuse.audio.recording import open_recording
+from diafuse.runtime import Runtime, no_progress
 
 RATE = 16_000
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "meeting.flac"
@@ -68,7 +69,7 @@ def write(path, *streams, codec=None, rate=RATE, format=None, options=None, dela
         for audio in map(np.atleast_2d, streams):
             layout = {1: "mono", 2: "stereo", 4: "4.0", 8: "7.1"}.get(len(audio), f"{len(audio)} channels")
             encoder = output.add_stream(codec, rate, {"strict": "experimental"}, layout=layout)
-            encoder.bit_rate = len(audio) * (48_000 if rate < 32_000 else 64_000)
+            encoder.codec_context.bit_rate = len(audio) * (48_000 if rate < 32_000 else 56_000)
             encoders.append(
                 (encoder, layout, audio.T if rate == RATE else soxr.resample(audio.T, RATE, rate))
             )
@@ -80,23 +81,28 @@ def write(path, *streams, codec=None, rate=RATE, format=None, options=None, dela
                 output.mux(picture.encode(frame))
             output.mux(picture.encode(None))
         for encoder, layout, audio in encoders:
-            frame = av.AudioFrame.from_ndarray(np.float32(audio).reshape(1, -1).copy(), "flt", layout)
-            frame.sample_rate, frame.pts, frame.time_base = rate, round(delay * rate), Fraction(1, rate)
-            for packet in [*encoder.encode(frame), *encoder.encode(None)]:
+            frames = [_frame(audio, at, rate, layout, delay) for at in range(0, len(audio), rate)]
+            for packet in [packet for frame in [*frames, None] for packet in encoder.encode(frame)]:
                 if not gap or not 0 <= packet.pts * packet.time_base - gap[0] < gap[1]:
                     output.mux(packet)
     return path
+
+
+def _frame(audio, at, rate, layout, delay):
+    frame = av.AudioFrame.from_ndarray(np.float32(audio[at : at + rate]).reshape(1, -1).copy(), "flt", layout)
+    frame.sample_rate, frame.pts, frame.time_base = rate, at + round(delay * rate), Fraction(1, rate)
+    return frame
 
 
 def write_each(folder, *arrays):
     return [write(folder / f"mic{n}.wav", audio) for n, audio in enumerate(arrays)]
 
 
-def load(inputs, **options):
+def load(inputs, threads=None, progress=no_progress, **options):
     """A closed Recording, for what it reports, and all its audio."""
     if isinstance(inputs, np.ndarray):
         options.setdefault("sample_rate", RATE)
-    with open_recording(inputs, **options) as recording:
+    with open_recording(inputs, runtime=Runtime(threads, progress), **options) as recording:
         return recording, recording.read(0, recording.samples)
 
 

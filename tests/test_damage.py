@@ -26,6 +26,7 @@ FORMATS = {
     "a.mkv": ("flac", 16_000),
     "a.wma": ("wmav2", 22_050),
 }
+MUXER_OPTIONS = {"a.m4a": {"movflags": "faststart"}, "a.mkv": {"cluster_time_limit": "500"}}
 HEADER = 600  # bytes
 ROUNDS = int(os.environ.get("DIAFUSE_FUZZ_ROUNDS", "12"))
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
@@ -41,7 +42,7 @@ def clean(tmp_path_factory):
             PAIR,
             codec=codec,
             rate=rate,
-            options={"movflags": "faststart", "fflags": "bitexact", "cluster_time_limit": "500"},
+            options={"fflags": "bitexact"} | MUXER_OPTIONS.get(name, {}),
         )
         for name, (codec, rate) in FORMATS.items()
     ]
@@ -180,7 +181,7 @@ def test_lying_headers_under_a_cap_on_memory_and_time(tmp_path, clean):
         (wav, 22, (65_535).to_bytes(2, "little"), ": "),
         (wav, 24, (1).to_bytes(4, "little"), "1 Hz"),
         (wav, 24, (2_000_000_000).to_bytes(4, "little"), "2000000000 Hz"),
-        (wav, wav.index(b"data") + 4, (4_000_000_000).to_bytes(4, "little"), "ends at 16.0 s of 62500.0"),
+        (wav, wav.index(b"data") + 4, (3_200_000_000).to_bytes(4, "little"), "ends at 16.0 s of 50000.0"),
         (flac, 21, b"\xff" * 5, "1193.0 hours; the limit is 24"),
         (m4a, m4a.index(b"stsz") + 12, b"\x0f\xff\xff\xff", ": "),
     ]

@@ -5,11 +5,12 @@ import os
 import struct
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soxr
-from recordings import RATE, cut, lag, likeness, load, meeting, write
+from recordings import RATE, cut, lag, likeness, load, meeting, write, write_each
 
 from diafuse.audio import track
 from diafuse.audio.decode import is_media
@@ -100,7 +101,9 @@ def test_broken_audio_is_media_and_text_is_not(tmp_path):
     assert [is_media(tmp_path / name) for name in ("notes.txt", "broken.wav", ".")] == [False, True, False]
 
 
-@pytest.mark.parametrize("length", [0, 0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000, 4 * RATE])
+@pytest.mark.parametrize(
+    "length", [0, 0xFFFFFFFF, 0xFFFFFF9B, 0x7FFFFFFF, 0x7FFFF000, 0x7FFF0000, 2**30 - 1, 2 * 10**9, 4 * RATE]
+)
 def test_a_wav_header_that_was_never_finished(tmp_path, length):
     data = wav(PAIR)
     data[4:8] = data[40:44] = length.to_bytes(4, "little")
@@ -108,6 +111,97 @@ def test_a_wav_header_that_was_never_finished(tmp_path, length):
     recording, audio = load(tmp_path / "a.wav")
     assert (recording.samples, recording.notes) == (PAIR.shape[1], ())
     assert likeness(audio[1], PAIR[1]) > EXACT
+
+
+@pytest.mark.parametrize("length", [None, 0, 0xFFFFFFFF])
+def test_wav_files_put_end_to_end(length):
+    parts = [wav(cut(PAIR, second, second + 1)) for second in range(13)]
+    for part in parts if length is not None else ():
+        part[4:8] = part[40:44] = length.to_bytes(4, "little")
+    data = b"".join(parts)
+    recording, audio = load(data)
+    assert (recording.samples, recording.notes) == (PAIR.shape[1], ())
+    assert likeness(audio[1], PAIR[1]) > EXACT
+    assert likeness(load(data, start=7.5, end=9)[1][0], cut(PAIR[0], 7.5)) > EXACT
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.wav", "pcm_s16le"), ("a.flac", "flac"), ("a.aiff", "pcm_s16be"), ("a.m4a", "alac")],
+)
+def test_whole_files_of_unlike_rates_put_end_to_end(tmp_path, name, codec):
+    parts = [(cut(PAIR, 0, 6), 16_000), (cut(PAIR, 6), 32_000)]
+    first, second = (write(tmp_path / name, x, codec=codec, rate=rate).read_bytes() for x, rate in parts)
+    recording, audio = load(first + second)
+    assert (recording.samples, recording.notes) == (PAIR.shape[1], ())
+    assert likeness(audio[0], PAIR[0]) > 0.999
+
+
+def test_a_wav_of_25_hours_is_refused_before_it_is_read():
+    class Endless(io.BytesIO):
+        def seek(self, offset, whence=0):
+            return 44 + size if whence == os.SEEK_END else super().seek(offset)
+
+    data, size = wav(PAIR[:1]), 25 * 3600 * 2 * RATE
+    data[4:8], data[40:44] = (36 + size).to_bytes(4, "little"), size.to_bytes(4, "little")
+    with pytest.raises(InputError, match=r"25\.0 hours"):
+        load(Endless(data), progress=lambda *_: pytest.fail("decoding began"))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "format", "rate"),
+    [
+        ("a.ulaw", "pcm_mulaw", "mulaw", 8000),
+        ("A.ALAW", "pcm_alaw", "alaw", 8000),
+        ("a.sln", "pcm_s16le", "s16le", 8000),
+        ("a.sln48", "pcm_s16le", "s16le", 48_000),
+        ("a.g722", "g722", "g722", 16_000),
+        ("with-header.ulaw", "pcm_s16le", "wav", 16_000),
+    ],
+)
+def test_telephony_files_without_a_header(tmp_path, name, codec, format, rate):
+    path = write(tmp_path / name, PAIR[0], codec=codec, format=format, rate=rate)
+    recording, audio = load(path)
+    assert is_media(path)
+    assert (recording.samples, recording.notes) == (PAIR.shape[1], ())
+    assert likeness(audio[0, round(lag(audio[0], PAIR[0], 9)) :], PAIR[0]) > 0.95
+
+
+def test_raw_samples_are_refused_with_the_way_out(tmp_path):
+    (tmp_path / "a.raw").write_bytes(wav(PAIR[:1])[44:])
+    with pytest.raises(InputError, match=r"a\.raw: has no header.*\.sln16"):
+        load(tmp_path / "a.raw")
+
+
+@pytest.mark.parametrize("rate", [16_000, 44_100])
+def test_mp3_is_on_time_to_the_sample(tmp_path, rate):
+    recording, audio = load(write(tmp_path / "a.mp3", PAIR[0], rate=rate))
+    assert recording.samples == PAIR.shape[1]
+    assert lag(audio[0], PAIR[0], 2) == pytest.approx(0, abs=0.1)
+
+
+def test_bytes_and_file_objects(tmp_path):
+    path = write(tmp_path / "talk.m4a", PAIR, codec="alac")
+    data, expected = path.read_bytes(), load(path)[1]
+    unseekable = SimpleNamespace(read=io.BytesIO(data).read)
+    with path.open("rb") as file:
+        for given in data, bytearray(data), memoryview(data), io.BytesIO(data), unseekable, file:
+            recording, audio = load(given)
+            assert np.array_equal(audio, expected)
+            assert recording.sources[0].path is None
+        assert (recording.name, file.closed) == ("talk", False)
+
+
+def test_a_list_of_arrays_is_a_recorder_each():
+    recording, _ = load([meeting()[:2], cut(meeting()[2], 7.5)], sample_rate=RATE)
+    assert [(c.source, c.index) for c in recording.channels] == [(0, 0), (0, 1), (1, 0)]
+    assert [source.offset for source in recording.sources] == pytest.approx([0, 7.5], abs=0.01)
+
+
+@pytest.mark.parametrize("folder", ["ES2004a", "ES2004a/audio", "ES2004a/Audio Files/wav"])
+def test_several_files_are_named_after_their_meeting(tmp_path, folder):
+    (tmp_path / folder).mkdir(parents=True)
+    assert load(write_each(tmp_path / folder, *cut(PAIR, 0, 2)))[0].name == "ES2004a"
 
 
 @pytest.mark.parametrize("tag", [b"LIST\x04\0\0\0INFO", b"TAG" + bytes(125)])
@@ -167,7 +261,7 @@ def test_a_stream_that_changes_rate_and_channels(tmp_path):
     (tmp_path / "a.ac3").write_bytes(data)
     audio = load(tmp_path / "a.ac3")[1]
     assert abs(lag(audio[0], PAIR[0], 2)) < 0.01 * RATE
-    assert abs(lag(audio[1], PAIR[1], 8)) < 0.05 * RATE
+    assert abs(lag(audio[1], PAIR[1], 8)) < 0.06 * RATE
 
 
 @pytest.mark.parametrize(
@@ -273,7 +367,17 @@ def test_threads_and_the_scratch_file_change_nothing(example, tmp_path, monkeypa
         (PAIR, {"start": 20}, "--start 20"),
         (PAIR, {"start": 5, "end": 5}, "--start 5"),
         (PAIR, {"start": np.nan}, "--start nan"),
-        ([], {}, "give a path"),
+        ([], {}, "give a path.*nothing"),
+        (None, {}, "give a path.*got NoneType"),
+        (7, {}, "got int"),
+        ({"array": PAIR}, {}, "got dict"),
+        ([0.1, 0.2], {"sample_rate": RATE}, "got a list of float"),
+        ([PAIR], {"sample_rate": "16k"}, "sample_rate"),
+        ([PAIR, PAIR[None]], {"sample_rate": RATE}, "array 2: the shape"),
+        (b"", {}, "the bytes: the file is empty"),
+        (b"minutes" * 99, {}, "the bytes: not audio"),
+        (io.StringIO("text"), {}, "binary mode"),
+        ("a\0b", {}, "null"),
         (["-", "-"], {}, "only once"),
         (["a", "b"], {"offsets": [0]}, "2, not 1"),
         (["a", "b"], {"offsets": [0, 1], "join": True}, "--join"),

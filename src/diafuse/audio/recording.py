@@ -14,9 +14,20 @@ from diafuse.audio import hum
 from diafuse.audio.align import align, guide
 from diafuse.audio.align.clock import Clock
 from diafuse.audio.channels import gain, unwanted
-from diafuse.audio.decode import Decoded, decode_array
-from diafuse.audio.decode.container import STDIN, check_limits
-from diafuse.audio.inputs import Inputs, check_placement, choose, decode_files, find_clock, name_of, paths_of
+from diafuse.audio.decode import Decoded
+from diafuse.audio.decode.container import check_limits
+from diafuse.audio.decode.files import File
+from diafuse.audio.inputs import (
+    Input,
+    Inputs,
+    check_placement,
+    choose,
+    decode_inputs,
+    find_clock,
+    listed,
+    name_of,
+    open_inputs,
+)
 from diafuse.audio.splice import splice
 from diafuse.audio.track import Scratch, Track
 from diafuse.dsp.units import RATE, Floats, to_samples
@@ -36,6 +47,11 @@ class Recording:
     channels: tuple[Channel, ...]  # those not dropped are the rows of `read`, in order
     notes: tuple[str, ...]
     _rows: tuple[tuple[Track, float, float], ...] = field(repr=False)  # each with its DC offset and gain
+    inputs: tuple[Input, ...] = field(repr=False)  # still open, so that they can be decoded again
+    clocks: tuple[Clock, ...] = field(repr=False)  # for each input, from the result's samples to its own
+    decoded: tuple[Decoded, ...] = field(repr=False)  # each input with its own level, DC offset and hum
+    span: tuple[float, float] = field(repr=False)  # the seconds of each input that were decoded
+    _resources: ExitStack = field(repr=False)
 
     @property
     def samples(self) -> int:
@@ -44,6 +60,11 @@ class Recording:
     @property
     def channel_count(self) -> int:
         return len(self._rows)
+
+    @property
+    def gains(self) -> Floats:
+        """The factor by which each row of `read` is louder than its source: (channel_count,)."""
+        return np.array([scale for _, _, scale in self._rows])
 
     def read(self, start: int, stop: int) -> Floats:
         """Samples as float32, from any thread: -> (channel_count, stop - start).
@@ -56,7 +77,7 @@ class Recording:
         return audio
 
     def close(self) -> None:
-        self._rows[0][0].scratch.close()
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self
@@ -83,19 +104,17 @@ def open_recording(
     check_limits("--start", 1, RATE, start)
     if not 0 <= start < end:
         raise InputError(f"--start {start:g} and --end {end:g} leave nothing: they must rise from 0 or later")
-    paths = paths_of(inputs, sample_rate)
-    check_placement(paths, offsets, clock, join)
-    followed = None if clock is None else find_clock(clock, paths)
-    alone = len(paths) <= 1 and offsets is None  # then only the span need be decoded
+    given = listed(inputs, sample_rate)
+    check_placement(len(given), offsets, clock, join)
+    followed = None if clock is None else find_clock(clock, given)
+    alone = len(given) == 1 and offsets is None  # then only the span need be decoded
     span = (start, end) if alone else (0.0, math.inf)
 
     with ExitStack() as unless_opened:
         scratch = Scratch()
         unless_opened.callback(scratch.close)
-        if paths:
-            decoded = decode_files(paths, span, channels, join, scratch, runtime)
-        else:
-            decoded = [decode_array(np.asarray(inputs), sample_rate or 0, *span, scratch, threads)]
+        opened = open_inputs(given, sample_rate, unless_opened)
+        decoded = decode_inputs(opened, span, channels, join, scratch, runtime)
         label = ", ".join(each.label for each in decoded)
         recorders = decoded[:1] if join else decoded
         owners = [
@@ -123,16 +142,19 @@ def open_recording(
 
         dropped = unwanted(tracks) | {n: "not chosen" for n in range(len(owners)) if n not in tracks}
         used = hum.cleaned([track for n, track in tracks.items() if n not in dropped], threads)
-        recording = Recording(
-            name=name_of(paths, join),
+        return Recording(
+            name=name_of(opened, join),
             start=first / RATE,
-            sources=tuple(map(_source, paths or [STDIN], decoded, clocks, strict=True)),
+            sources=tuple(map(_source, opened, decoded, clocks, strict=True)),
             channels=tuple(Channel(*owner, dropped.get(n)) for n, owner in enumerate(owners)),
             notes=tuple(notes),
             _rows=tuple((track, dc, gain(track)) for track, dc in used),
+            inputs=tuple(opened),
+            clocks=tuple(clocks),
+            decoded=tuple(decoded),
+            span=span,
+            _resources=unless_opened.pop_all(),
         )
-        unless_opened.pop_all()
-        return recording
 
 
 def _clocks(
@@ -168,10 +190,11 @@ def _extent(
     return first, max(to_samples(min(end, last / RATE)), first)
 
 
-def _source(path: str, decoded: Decoded, clock: Clock) -> Source:
+def _source(given: Input, decoded: Decoded, clock: Clock) -> Source:
     pieces = clock.pieces(decoded.tracks[0])
     rate = np.average(
         [piece.rate for piece in pieces], weights=[piece.stop - piece.start + 1 for piece in pieces]
     )
     offset, drift = round(clock.inverse(0) / RATE, 7), round(float(rate - 1) * 1e6, 3)
-    return Source(None if path == STDIN else path, offset + 0.0, decoded.duration, drift + 0.0)  # never -0.0
+    path = given.path if isinstance(given, File) else None
+    return Source(path, offset + 0.0, decoded.duration, drift + 0.0)  # never -0.0

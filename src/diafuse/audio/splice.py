@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from diafuse.audio.track import TILE, Track
+from diafuse.audio.track import FULL_SCALE, Track
 from diafuse.dsp.fourier import rfft
-from diafuse.dsp.units import Complexes, Floats
+from diafuse.dsp.units import Complexes, Floats, Ints
 
 BLOCK = 512  # samples delayed by one fraction; 100 ppm of drift errs by 0.02 of a sample at its ends
 REACH = 32  # samples on each side of the interpolating sinc; flat to 7.5 kHz
@@ -33,19 +33,21 @@ def splice(pieces: Sequence[Piece], start: int, stop: int, threads: int) -> Trac
     first = pieces[0]
     if len(pieces) == 1 and first == Piece(first.track, start, stop) and stop - start == first.track.samples:
         return first.track
-    by_tile = defaultdict(list)
+    by_tile, size = defaultdict(list), first.track.scratch.tile
     for piece in pieces:
         if (low := max(piece.start, start)) < (high := min(piece.stop, stop)):
-            for index in range((low - start) // TILE, (high - start - 1) // TILE + 1):
+            for index in range((low - start) // size, (high - start - 1) // size + 1):
                 by_tile[index].append(piece)
 
-    def render(index: int) -> Floats:
-        origin, tile = start + index * TILE, np.zeros(TILE, np.float32)
+    def render(index: int) -> Floats | Ints:
+        origin, tile = start + index * size, np.zeros(size, np.float32)
         for piece in by_tile[index]:
-            low, high = max(piece.start, origin), min(piece.stop, origin + TILE)
+            low, high = max(piece.start, origin), min(piece.stop, origin + size)
             position = piece.position + piece.rate * (low - piece.start)
             tile[low - origin : high - origin] = interpolate(piece.track, position, piece.rate, high - low)
-        return tile
+        whole = (tile * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
+        exact = tile.any() and np.array_equal(whole, tile * FULL_SCALE)
+        return whole if exact else tile  # 16-bit samples that only moved are not scaled and rounded again
 
     return Track(first.track.scratch, stop - start).filled(render, by_tile, threads)
 

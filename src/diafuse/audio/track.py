@@ -27,18 +27,23 @@ def comb_gain(hz: float) -> float:
 
 
 class Scratch:
-    """Where a recording's tiles live. Its file has no name, so not even a kill leaves it behind."""
+    """Where a recording's tiles live. Its file has no name, so not even a kill leaves it behind.
 
-    def __init__(self) -> None:
+    Whatever is decoded into it takes its `rate`. If `exact`, tiles are float32, which holds 24 bits whole.
+    """
+
+    def __init__(self, rate: int = RATE, exact: bool = False) -> None:
+        self.rate, self.exact, self.tile = rate, exact, TILE_SECONDS * rate
+        self._type = np.dtype(np.float32 if exact else np.int16)
         self._lock = threading.Lock()
-        self._held: list[Ints] = []
+        self._held: list[Floats | Ints] = []
         self._file: BufferedRandom | None = None
-        self._room = MEMORY_BYTES // (2 * TILE)
+        self._room = MEMORY_BYTES // (self._type.itemsize * self.tile)
         self._count = 0
         self._closed = False
 
-    def put(self, tile: Ints) -> int:
-        """Keep (TILE,) 16-bit samples, and return their number."""
+    def put(self, tile: Floats | Ints) -> int:
+        """Keep a tile, and return its number."""
         with self._lock:
             self.check_open()
             if self._count < self._room:
@@ -46,7 +51,7 @@ class Scratch:
             else:
                 try:
                     self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-                    self._file.seek(2 * TILE * (self._count - self._room))
+                    self._file.seek(tile.nbytes * (self._count - self._room))
                     self._file.write(tile.data)
                     self._file.flush()
                 except OSError as error:
@@ -54,14 +59,14 @@ class Scratch:
             self._count += 1
             return self._count - 1
 
-    def get(self, number: int, start: int, stop: int) -> Ints:
+    def get(self, number: int, start: int, stop: int) -> Floats | Ints:
         """Part of a tile."""
         with self._lock:
             self.check_open()
             if self._file is None or number < self._room:
                 return self._held[number][start:stop]
-            part = np.empty(stop - start, np.int16)
-            self._file.seek(2 * (TILE * (number - self._room) + start))
+            part = np.empty(stop - start, self._type)
+            self._file.seek(part.itemsize * (self.tile * (number - self._room) + start))
             self._file.readinto(part.data)
             return part
 
@@ -91,8 +96,11 @@ class Track:
         self._tiles: dict[int, tuple[int, float, Floats]] = {}
 
     def put(self, index: int, audio: Floats | Ints) -> None:
-        """Store a tile from (TILE,) samples: 16-bit integers, or floats with 1 for full scale."""
-        if audio.dtype == np.int16:
+        """Store a tile from its samples: 16-bit integers, or floats with 1 for full scale."""
+        tile: Floats | Ints
+        if self.scratch.exact:
+            tile, scale = np.array(audio, np.float32), 1 / FULL_SCALE if audio.dtype == np.int16 else 1
+        elif audio.dtype == np.int16:
             tile, scale = np.array(audio, np.int16), 1 / FULL_SCALE
         else:
             peak = max(float(audio.max()), -float(audio.min()))
@@ -100,7 +108,8 @@ class Track:
                 return
             scale = peak / (FULL_SCALE - 1)
             tile = np.rint(audio * (1 / scale)).astype(np.int16)
-        frames = tile.astype(np.float32).reshape(-1, POWER_FRAME)
+        measured = tile if self.scratch.rate == RATE else tile[:0]  # `power` is for 16 kHz alone
+        frames = measured.astype(np.float32).reshape(-1, POWER_FRAME)
         combed = frames[:, COMB:] - frames[:, :-COMB]
         power = np.einsum("tn,tn->t", combed, combed) * np.float32(scale**2 / POWER_FRAME)
         if power.any() or tile.any():
@@ -109,12 +118,12 @@ class Track:
     def read(self, start: int, stop: int, gain: float = 1.0, out: Floats | None = None) -> Floats:
         """Samples as float32, with zeros outside the track: -> (stop - start,)."""
         out = np.empty(stop - start, np.float32) if out is None else out
-        done = 0
-        for index in range(max(start, 0) // TILE, -(-min(stop, self.samples) // TILE)):
+        done, size = 0, self.scratch.tile
+        for index in range(max(start, 0) // size, -(-min(stop, self.samples) // size)):
             if index in self._tiles:
                 number, scale, _ = self._tiles[index]
-                origin = index * TILE
-                first, last = max(start, origin), min(stop, origin + TILE, self.samples)
+                origin = index * size
+                first, last = max(start, origin), min(stop, origin + size, self.samples)
                 if first < last:
                     part = self.scratch.get(number, first - origin, last - origin)
                     out[done : first - start] = 0
@@ -131,7 +140,7 @@ class Track:
             power[index] = tile_power
         return power.ravel()[: self.samples // POWER_FRAME]
 
-    def filled(self, render: Callable[[int], Floats], tiles: Iterable[int], threads: int) -> Track:
+    def filled(self, render: Callable[[int], Floats | Ints], tiles: Iterable[int], threads: int) -> Track:
         """Store `render(index)` for each of those tiles."""
         for _ in parallel_map(lambda index: self.put(index, render(index)), tiles, threads):
             pass

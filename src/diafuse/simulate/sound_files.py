@@ -39,13 +39,13 @@ def find_audio(folder: Path) -> list[Path]:
 
 def duration(path: Path) -> float | None:
     """Seconds, if the file states them."""
-    with open_media(str(path)) as media:
+    with open_media(path) as media:
         return media.promised
 
 
 def read_audio(path: Path, start: float = 0.0, end: float = MAX_SECONDS) -> Floats:
     """The audio between two times, at 16 kHz -> (channels, samples)."""
-    with open_media(str(path)) as media, closing(Scratch()) as scratch:
+    with open_media(path) as media, closing(Scratch()) as scratch:
         decoded = decode_file(media, start, end, scratch, 1, lambda done: None)
         return np.array([track.read(0, decoded.samples) for track in decoded.tracks])
 

@@ -3,29 +3,72 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import call
 from pathlib import Path
 
-from diafuse.audio.decode.container import MAX_CHANNELS, MAX_SECONDS, Media, check_limits, open_media
-from diafuse.audio.decode.packets import Batch, Found, batches, decode_batch, stands_alone
+from av.audio.stream import AudioStream
+
+from diafuse.audio.decode.container import (
+    MAX_CHANNELS,
+    MAX_SECONDS,
+    Media,
+    check_limits,
+    open_media,
+    open_part,
+)
+from diafuse.audio.decode.files import File
+from diafuse.audio.decode.packets import Batch, Damage, Found, batches, decode_batch, stands_alone
 from diafuse.audio.decode.resample import Job, Resampler, Samples
+from diafuse.audio.decode.telephony import HEADERLESS
 from diafuse.audio.decode.timeline import Timeline
 from diafuse.audio.splice import splice
 from diafuse.audio.track import Scratch, Track
-from diafuse.dsp.units import RATE, to_samples
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.runtime import parallel_map, run_jobs
 
-MEDIA_SUFFIXES = frozenset(
-    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .bwf .caf .flac .flv .m2ts .m4a .m4b .m4v .mka "  # noqa: SIM905
-    ".mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .sph .w64 .wav .wave .webm "
-    ".wma .wmv .wv".split()
+MEDIA_SUFFIXES = frozenset(HEADERLESS).union(
+    ".3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .flac .flv .m2ts .m4a .m4b "  # noqa: SIM905
+    ".m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .sph .spx .w64 .wav "
+    ".wav49 .wave .webm .wma .wmv .wv".split()
 )
 HEADER_BYTES = 1 << 16  # a larger file that gives no samples is broken, not empty
 SHORT_SECONDS = 0.25  # a file that ends this much before its header says has been cut off
+
+
+@dataclass(frozen=True)
+class Array:
+    """Samples that the caller holds in memory."""
+
+    label: str
+    samples: Samples  # (channels, samples)
+    rate: int
+
+    @staticmethod
+    def of(label: str, audio: Samples, rate: int) -> Array:
+        """Take (samples,), (channels, samples) or its transpose, as integers or floats."""
+        if audio.dtype.kind not in "iuf" or (audio.dtype.kind != "f" and audio.itemsize > 4):
+            raise InputError(f"{label}: samples of type {audio.dtype}; use int16, int32 or float")
+        if audio.ndim not in (1, 2):
+            raise InputError(
+                f"{label}: the shape is {audio.shape}; it must be (channels, samples) or (samples,)"
+            )
+        audio = audio[None] if audio.ndim == 1 else audio
+        if not len(audio) or 0 < audio.shape[1] < min(len(audio), MAX_CHANNELS + 1):
+            audio = audio.T
+        if not len(audio):
+            raise InputError(f"{label}: has no channels")
+        check_limits(label, min(audio.shape) or len(audio), rate, max(audio.shape) / max(rate, 1))
+        if rate != int(rate):
+            raise InputError(f"{label}: a sample rate of {rate} Hz; it must be a whole number")
+        return Array(label, audio, int(rate))
+
+    @property
+    def channels(self) -> int:
+        return len(self.samples)
 
 
 @dataclass(frozen=True)
@@ -35,6 +78,8 @@ class Decoded:
     label: str
     tracks: tuple[Track, ...]
     duration: float  # seconds, of the whole input
+    rate: int  # Hz, the input's own
+    bits: int  # that hold its own samples: 16, 24, or 32 as floats
     notes: tuple[str, ...] = ()
 
     @property
@@ -49,33 +94,28 @@ def is_media(path: AnyPath) -> bool:
     if Path(path).suffix.lower() in MEDIA_SUFFIXES:
         return True
     try:
-        with open_media(str(Path(path).absolute())):
+        with open_media(Path(path)):
             return True
     except InputError:
         return False
 
 
-def decode_array(
-    audio: Samples, rate: int, start: float, end: float, scratch: Scratch, threads: int
-) -> Decoded:
-    """Take (samples,), (channels, samples) or its transpose, as integers or floats."""
-    label = "the array"
-    if audio.dtype.kind not in "iuf" or (audio.dtype.kind != "f" and audio.itemsize > 4):
-        raise InputError(f"{label}: samples of type {audio.dtype}; use int16, int32 or float")
-    if audio.ndim not in (1, 2):
-        raise InputError(f"{label}: the shape is {audio.shape}; it must be (channels, samples) or (samples,)")
-    audio = audio[None] if audio.ndim == 1 else audio
-    if not len(audio) or 0 < audio.shape[1] < min(len(audio), MAX_CHANNELS + 1):
-        audio = audio.T
-    if not len(audio):
-        raise InputError(f"{label}: has no channels")
-    check_limits(label, min(audio.shape) or len(audio), rate, max(audio.shape) / max(rate, 1))
-    if rate != int(rate):
-        raise InputError(f"{label}: a sample rate of {rate} Hz; it must be a whole number")
-    resampler = Resampler(label, len(audio), int(rate), scratch)
+def decode(given: File | Array, start: float, end: float, scratch: Scratch, threads: int) -> Decoded:
+    """One input between two times. It can be decoded again for as long as it is open."""
+    if isinstance(given, Array):
+        return decode_array(given, start, end, scratch, threads)
+    with open_media(given) as media:
+        return decode_file(media, start, end, scratch, threads, lambda done: None)
+
+
+def decode_array(array: Array, start: float, end: float, scratch: Scratch, threads: int) -> Decoded:
+    """Resample an array between two times."""
+    label, audio, rate = array.label, array.samples, array.rate
+    resampler = Resampler(label, len(audio), rate, scratch)
     wanted = audio[:, round(start * rate) : round(min(end, MAX_SECONDS) * rate)]
     deque(parallel_map(call, [*resampler.push(wanted), *resampler.flush()], threads), 0)
-    return Decoded(label, tuple(resampler.tracks), audio.shape[1] / rate)
+    bits = 16 if audio.itemsize <= 2 else 32
+    return Decoded(label, tuple(resampler.tracks), audio.shape[1] / rate, rate, bits)
 
 
 def decode_file(
@@ -111,8 +151,9 @@ def decode_file(
         tracks += pieces
         notes += warnings
     length = max(piece.stop for pieces in tracks for piece in pieces)
-    check_limits(media.label, len(tracks), RATE, length / RATE)
-    duration = length / RATE if finished and length else max(media.expected, length / RATE)
+    seconds = length / scratch.rate
+    check_limits(media.label, len(tracks), RATE, seconds)
+    duration = seconds if finished and length else max(media.expected, seconds)
     broken = media.unclosed or any(timeline.ends_in_damage for timeline in streams.values())
     has_room = duration > SHORT_SECONDS or (media.container.size or 0) > HEADER_BYTES
     if not length and not start and (broken or has_room):
@@ -123,13 +164,35 @@ def decode_file(
         )
     elif finished and (media.unclosed or (broken and not media.promised)):
         notes.append(f"{media.label}: cut off or damaged: the audio ends at {duration:.1f} s")
-    first, last = min(to_samples(start), length), to_samples(min(end, length / RATE))
+    first, last = (round(min(time, seconds) * scratch.rate) for time in (start, end))
     spliced = tuple(splice(pieces, first, last, threads) for pieces in tracks)
-    return Decoded(media.label, spliced, duration, tuple(dict.fromkeys(notes)))
+    rate = max(timeline.rate for timeline in streams.values()) or RATE
+    bits = max(map(_bits, media.streams))
+    return Decoded(media.label, spliced, duration, rate, bits, tuple(dict.fromkeys(notes)))
+
+
+def _bits(stream: AudioStream) -> int:
+    """The depth that holds a stream's samples. A lossy codec has none of its own, and gets 16 bits."""
+    codec = stream.codec_context
+    if not codec.codec.lossless or not codec.format or codec.format.bits <= 16:
+        return 16
+    return 24 if codec.format.name.startswith("s32") and "32" not in codec.name else 32
 
 
 def _found(media: Media, start: float, ahead: int) -> Iterator[Job | Found]:
     """What each batch holds, in order. Between come jobs that decode up to `ahead` batches early."""
+    yield from _found_in_part(media, start, ahead)
+    for part in media.sequels:
+        try:
+            with open_part(media.file, part) as sequel:
+                if [each.index for each in sequel.streams] != [each.index for each in media.streams]:
+                    raise InputError(f"{media.label}: holds files with different streams")
+                yield from _found_in_part(replace(sequel, timed=False), 0, ahead)
+        except InputError:
+            yield media.streams[0], [Damage(sum(map(len, part.extents)))]
+
+
+def _found_in_part(media: Media, start: float, ahead: int) -> Iterator[Job | Found]:
     running: deque[Future[Found]] = deque()
 
     def settle(future: Future[Found], batch: Batch) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import av
 from av.audio.stream import AudioStream
 
-from diafuse.audio.decode.container import Media
+from diafuse.audio.decode.container import BARE_FORMATS, Media
 from diafuse.audio.decode.resample import Samples
 from diafuse.audio.decode.timestamps import agrees
 from diafuse.errors import InputError
@@ -102,7 +102,7 @@ def decode_batch(media: Media, batch: Batch) -> Found:
             found.append(Chunk(first, length, rate, _to_array(media.label, frame), size))
             fifo, size = av.AudioFifo(), 0
 
-    timed = media.timed
+    timed, bare = media.timed, media.container.format.name in BARE_FORMATS
     for packet in batch.packets:
         if isinstance(packet, Damage):
             gather()
@@ -111,7 +111,7 @@ def decode_batch(media: Media, batch: Batch) -> Found:
         try:
             frames = codec.decode(packet if packet.size else None)
             # A bare stream's parser puts rubbish into the next packet, where the decoder may skip it.
-            intact = timed or packet.size < LARGEST_BARE_FRAME
+            intact = not bare or packet.size < LARGEST_BARE_FRAME
         except av.FFmpegError:
             intact = False
         if not intact:

@@ -1,4 +1,4 @@
-"""From samples of any rate and type, arriving in order, to tracks at 16 kHz."""
+"""From samples of any rate and type, arriving in order, to tracks at their scratch's rate."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,8 +8,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from diafuse.audio.track import TILE, TILE_SECONDS, Scratch, Track
-from diafuse.dsp.units import RATE
+from diafuse.audio.track import TILE_SECONDS, Scratch, Track
 from diafuse.errors import InputError
 
 MARGIN_SECONDS = 0.05  # longer than the resampler's filter at the lowest rate
@@ -23,11 +22,11 @@ class Resampler:
     """Cuts a stream into tiles with margins, so that each is a job of its own for any thread."""
 
     def __init__(self, label: str, channels: int, rate: int, scratch: Scratch) -> None:
-        self.label, self.rate = label, rate
+        self.label, self.rate, self._target, self._tile = label, rate, scratch.rate, scratch.tile
         self.tracks = [Track(scratch) for _ in range(channels)]
         self.received = 0  # samples at `rate`
-        step = rate // math.gcd(rate, RATE)  # samples from one instant that both rates share to the next
-        self._margin = 0 if rate == RATE else step * math.ceil(MARGIN_SECONDS * rate / step)
+        step = rate // math.gcd(rate, self._target)  # samples between the instants that both rates share
+        self._margin = 0 if rate == self._target else step * math.ceil(MARGIN_SECONDS * rate / step)
         self._waiting: list[tuple[int, Samples]] = []
         self._index = 0
 
@@ -41,8 +40,8 @@ class Resampler:
     def flush(self) -> Iterator[Job]:
         """Yield the last jobs."""
         for track in self.tracks:
-            track.samples = round(self.received * RATE / self.rate)
-        while self._index * TILE < self.tracks[0].samples:
+            track.samples = round(self.received * self._target / self.rate)
+        while self._index * self._tile < self.tracks[0].samples:
             yield self._next_tile()
 
     def _next_tile(self) -> Job:
@@ -54,18 +53,19 @@ class Resampler:
 
     def _store(self, index: int, parts: list[tuple[int, Samples]]) -> None:
         length = TILE_SECONDS * self.rate + 2 * self._margin
-        first, skip = index * TILE_SECONDS * self.rate - self._margin, self._margin * RATE // self.rate
+        first = index * TILE_SECONDS * self.rate - self._margin
+        skip = self._margin * self._target // self.rate
         cut = [part[:, max(first - at, 0) : max(first + length - at, 0)] for at, part in parts]
         before = max(-first, 0)
         after = length - before - sum(part.shape[1] for part in cut)
         for channel, track in enumerate(self.tracks):
             audio = np.concatenate([part[channel] for part in cut])
-            if audio.dtype != np.int16 or self.rate != RATE:
+            if audio.dtype != np.int16 or self.rate != self._target:
                 audio = self._to_float(audio)
             if before or after:
                 audio = np.pad(audio, (before, after), "edge")  # zeros would turn a DC offset into a click
-            if self.rate != RATE:
-                audio = soxr.resample(audio, self.rate, RATE)[skip : skip + TILE]
+            if self.rate != self._target:
+                audio = soxr.resample(audio, self.rate, self._target)[skip : skip + self._tile]
             track.put(index, audio)
 
     def _to_float(self, audio: Samples) -> NDArray[np.float32]:

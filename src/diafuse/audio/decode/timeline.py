@@ -12,7 +12,6 @@ from diafuse.audio.decode.resample import Job, Resampler
 from diafuse.audio.decode.timestamps import Stamp, agrees, place
 from diafuse.audio.splice import Piece
 from diafuse.audio.track import Scratch, Track
-from diafuse.dsp.units import to_samples
 
 GAP_SECONDS = 0.05  # shorter gaps are kept, but not worth a warning
 STRAY_SECONDS = 1.0  # a change in the number of channels that lasts no longer comes of damage
@@ -48,6 +47,11 @@ class Timeline:
     def reached(self) -> float:
         """A time that the audio so far extends to, or beyond."""
         return min(self._runs[0].time or 0, self._start) + self.seconds if self._runs else 0.0
+
+    @property
+    def rate(self) -> int:
+        """The sample rate of its longest run, or 0 if it has none."""
+        return max(self._runs, key=lambda run: run.seconds).resampler.rate if self._runs else 0
 
     @property
     def ends_in_damage(self) -> bool:
@@ -100,9 +104,9 @@ class Timeline:
         for run, start in zip(runs, starts, strict=True):
             if (run.damage or start - end > GAP_SECONDS) and start >= self._start:
                 missing.append((end, max(start - end, 0)))
-            end, rate = start + run.seconds, run.resampler.rate
-            shift = to_samples(start - run.first / rate)
-            first, last = (to_samples(n / rate) + shift for n in (run.first, run.first + run.count))
+            end, rate, target = start + run.seconds, run.resampler.rate, self._scratch.rate
+            shift = round((start - run.first / rate) * target)
+            first, last = (round(n / rate * target) + shift for n in (run.first, run.first + run.count))
             if spans and (spans[-1][0], spans[-1][3]) == (run.resampler, shift):
                 first = spans.pop()[1]
             spans.append((run.resampler, first, last, shift))

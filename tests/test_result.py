@@ -123,7 +123,9 @@ def test_version_1_opens():
 
 
 def test_version_1_is_what_is_written():
-    assert json.loads(formats.dumps(formats.load(VERSION_1), "json")) == json.loads(VERSION_1.read_bytes())
+    written = json.loads(formats.dumps(formats.load(VERSION_1), "json"))
+    del written["checksums"]
+    assert written == json.loads(VERSION_1.read_bytes())
 
 
 @quick

@@ -150,16 +150,35 @@ def test_text_corrected_by_hand_wins_over_the_word_list():
     assert said(TWO.with_transcript([corrected])) == [("A", "Should we begin?"), DIALOGUE[1]]
 
 
-def test_words_in_audio_that_was_not_diarized_are_nobodys():
-    part = Result(TWO.turns[:1], end=2.1, sources=(Source("a.wav", 0, 60),)).with_transcript([segment(WORDS)])
-    assert said(part) == [DIALOGUE[0], ("UNKNOWN", "Yes, please.")]
+def test_an_excerpt_holds_only_the_words_of_its_span():
+    whole = segment(WORDS) | {"translation": "Oui, please."}
+    document = {
+        "text": WHOLE,
+        "summary": "Yes, please.",
+        "segments": [whole],
+        "word_segments": whole["words"],
+    }
+    sources = (Source("a.wav", 0, 60),)
+    first = Result(TWO.turns[:1], end=2.1, sources=sources).with_transcript(document)
+    assert said(first) == DIALOGUE[:1]
+    assert "please" not in formats.dumps(first, "json")
+    second = Result(TWO.turns[1:], start=2.1, end=60, sources=sources).with_transcript(document)
+    assert said(second) == DIALOGUE[1:]
+    assert "Shall" not in formats.dumps(second, "json")
+    assert "no words from 9 to 60 s" in Result((), start=9, end=60).with_transcript(document).notes[0]
+
+
+def test_words_where_no_speech_was_found_are_nobodys():
     assert said(Result(()).with_transcript([segment(WORDS)])) == [("UNKNOWN", WHOLE.strip())]
 
 
 def test_a_transcript_that_outlasts_the_recording_is_noted():
     result = Result(TWO.turns, end=4, sources=(Source("a.wav", 0, 4),))
     assert not result.with_transcript([segment(WORDS)]).notes
-    assert "past the end" in result.with_transcript([segment([("Late.", 90, 91)])]).notes[0]
+    for either in result, TWO:
+        late = either.with_transcript([segment([*WORDS, ("Late.", 90, 91)])])
+        assert "runs to 91 s, past the end" in late.notes[0]
+        assert said(late) == [*DIALOGUE, ("UNKNOWN", "Late.")]
 
 
 times = st.integers(0, 80).map(lambda tenths: tenths / 10)

@@ -5,8 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from diafuse.errors import InputError
-from diafuse.files import AnyPath, atomic_write, read_text
+from diafuse.files import AnyPath, atomic_write, check_outputs, read_text
 from diafuse.formats import rttm
+from diafuse.formats.sources import is_local
 from diafuse.result import PageAudio, Result
 
 
@@ -82,9 +83,12 @@ def dumps(result: Result, format: str, *, audio: PageAudio = True) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def save(result: Result, path: AnyPath, *, format: str | None = None, audio: PageAudio = True) -> None:
+def save(
+    result: Result, path: AnyPath, *, format: str | None = None, audio: PageAudio = True, force: bool = False
+) -> None:
     """Write the result to `path` in UTF-8, whole or not at all."""
     chosen = check(path, format, transcript=result.transcript is not None)
+    check_outputs([path], [s.path for s in result.sources if s.path and is_local(s.path)], force=force)
     text = dumps(result, chosen.name, audio=audio)
     with atomic_write(path) as temporary:
         temporary.write_bytes(text.encode())

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from diafuse.formats.sources import file_name
 from diafuse.result import Result
-from diafuse.transcript.document import one_line
+from diafuse.result.text import one_line
 from diafuse.transcript.utterances import by_tier
 
 DOCUMENT = {

@@ -1,18 +1,50 @@
 """diafuse's own JSON, which holds the whole result. Version 1 must open in every later release."""
 
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.formats.sources import checksum
 from diafuse.result import Result, jsontext
-from diafuse.result.turns import in_order
-from diafuse.transcript.document import check_labelled
+from diafuse.result.edits import LATEST_TIME
+from diafuse.result.jsontext import Seconds
+from diafuse.result.turns import Turn, in_order
+from diafuse.transcript.corrections import checksums, reconciled
 
 FORMAT = "diafuse"
 VERSION = 1
-LATEST_TIME = 1e9  # seconds; beyond any recording, and within what every format can hold
+
+type _Name = Annotated[str, Meta(pattern=r"\S")]
+
+
+class _Word(Struct):
+    word: str
+    speaker: _Name
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+
+class _Segment(Struct):
+    start: Seconds
+    end: Seconds
+    text: str
+    speaker: _Name
+    words: list[_Word] = []
+
+
+class _Transcript(Struct):
+    segments: list[_Segment]
+    word_segments: list[_Word] = []
+
+
+class _Rest(Struct):
+    """What `Result`'s own types leave unchecked."""
+
+    transcript: _Transcript | None = None
+    checksums: dict[str, int] = {}
 
 
 def to_dict(result: Result) -> dict[str, Any]:
@@ -24,10 +56,20 @@ def to_dict(result: Result) -> dict[str, Any]:
         "weights": dict(result.weights),
         "weight_history": [dict(weights) for weights in result.weight_history],
         "embeddings": dict(result.embeddings),
-        "turns": [{"start": turn.start, "end": turn.end, "speaker": turn.speaker} for turn in result.turns],
+        "turns": list(map(_turn, result.turns)),
+        "suggestions": dict(result.suggestions),
     }
+    if not result.suggestions:
+        del values["suggestions"]
+    if result.transcript is not None:
+        values["checksums"] = checksums(result)
     long = {key: values.pop(key) for key in ("turns", "embeddings", "transcript")}
     return {"format": FORMAT, "version": VERSION} | values | long
+
+
+def _turn(turn: Turn) -> dict[str, Any]:
+    record = {"start": turn.start, "end": turn.end, "speaker": turn.speaker}
+    return record if turn.confidence is None else record | {"confidence": turn.confidence}
 
 
 def dumps(result: Result) -> str:
@@ -50,13 +92,15 @@ def parse(text: str, path: AnyPath) -> Result:
     result: Result = jsontext.convert(data, Result, path)
     if problem := _inconsistency(result):
         raise InputError(f"{path}: {problem}")
-    if result.transcript is not None:
-        check_labelled(result.transcript, path)
-    return replace(
+    saved = jsontext.convert(data, _Rest, path).checksums
+    for segment in result.transcript["segments"] if result.transcript else ():
+        segment.setdefault("words", [])  # of a segment that was added by hand
+    result = replace(
         result,
         turns=tuple(in_order(result.turns)),
         sources=tuple(replace(source, checksum=source.checksum or "") for source in result.sources),
     )
+    return reconciled(result, saved)
 
 
 def _inconsistency(result: Result) -> str | None:
@@ -68,6 +112,8 @@ def _inconsistency(result: Result) -> str | None:
             return f"Expected 0 <= start <= end, got {turn.start} and {turn.end} - at `$.turns[{i}]`"
         if not turn.speaker.strip():
             return f"Expected a name, got a blank - at `$.turns[{i}].speaker`"
+        if not 0 <= (turn.confidence or 0) <= 1:
+            return f"Expected a number from 0 to 1, got {turn.confidence} - at `$.turns[{i}].confidence`"
     for i, channel in enumerate(result.channels):
         if not 0 <= channel.source < len(result.sources) or channel.index < 0:
             return f"Expected a channel of one of the {len(result.sources)} sources - at `$.channels[{i}]`"

@@ -3,7 +3,7 @@
 import re
 
 from diafuse.result import Result
-from diafuse.transcript.document import one_line
+from diafuse.result.text import one_line
 from diafuse.transcript.utterances import Utterance, by_paragraph
 
 # What can open inline markup in CommonMark or on GitHub. Every line starts with our own text, so nothing

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from diafuse.errors import InputError
 from diafuse.result import Result, Source
-from diafuse.transcript.document import one_line
+from diafuse.result.text import one_line
 
 SAMPLED_BYTES = 1 << 16  # from each of a file's start, middle and end; hashing hours of audio takes seconds
 
@@ -23,7 +23,7 @@ def locate(result: Result) -> list[Path]:
     for source, wanted in zip(result.sources, checksums, strict=True):
         path = source.path or ""
         places = [Path(file_name(path))]
-        if source.checksum is None or not path.replace("\\", "/").startswith("//"):  # Windows would connect
+        if source.checksum is None or is_local(path):
             places.insert(0, Path(path))
         found = next((place for place in places if file_checksum(place) == wanted), None)
         if found is None:
@@ -41,6 +41,11 @@ def identify(result: Result, path: Path) -> int | None:
     same = [i for i, source in enumerate(result.sources) if actual and source.checksum == actual]
     named = [i for i, source in enumerate(result.sources) if file_name(source.path or "") == path.name]
     return next(iter(same or named), None)
+
+
+def is_local(path: str) -> bool:
+    """Whether a path from a file is safe to look at: Windows would connect to the host in //host/share."""
+    return bool(path) and "\0" not in path and not path.replace("\\", "/").startswith("//")
 
 
 def file_name(path: str) -> str:

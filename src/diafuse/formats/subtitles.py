@@ -4,7 +4,7 @@ import html
 import re
 
 from diafuse.result import Result
-from diafuse.transcript.document import WORD_JOINER, one_line
+from diafuse.result.text import WORD_JOINER, one_line
 from diafuse.transcript.utterances import Utterance, by_segment
 
 # SRT has no escapes, so an invisible character goes inside whatever players would take for a tag or a time.

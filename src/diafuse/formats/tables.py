@@ -4,7 +4,7 @@ import io
 from csv import writer
 
 from diafuse.result import Result
-from diafuse.transcript.document import one_line
+from diafuse.result.text import one_line
 from diafuse.transcript.utterances import by_turn
 
 

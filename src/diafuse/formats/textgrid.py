@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from diafuse.result import Result
-from diafuse.transcript.document import one_line
+from diafuse.result.text import one_line
 from diafuse.transcript.utterances import Utterance, by_tier
 
 

@@ -3,17 +3,24 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from diafuse.errors import InputError, needs_extra
 from diafuse.files import AnyPath
-from diafuse.result.turns import Turn, exclusive, merged, talk_time
+from diafuse.result import edits
+from diafuse.result.document import document_of, with_words
+from diafuse.result.turns import Turn, exclusive, talk_time
+from diafuse.result.words import Word, words_of
 
 if TYPE_CHECKING:
     from pyannote.core import Annotation
 
-# What a page plays: the result's own sources (True), nothing (False), or the given files.
-type PageAudio = bool | AnyPath | Sequence[AnyPath]
+    from diafuse.audio.recording import Recording
+    from diafuse.dsp.units import Bools
+
+# What a page plays: the result's own sources (True), nothing (False), or the given files or recording.
+type PageAudio = bool | AnyPath | Sequence[AnyPath] | Recording
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,12 @@ class Result:
     embeddings: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # by speaker; unit length
     notes: tuple[str, ...] = ()  # warnings, a line each
     transcript: dict[str, Any] | None = field(default=None, repr=False)  # WhisperX's layout, with speakers
+    suggestions: Mapping[str, str] = field(default_factory=dict)  # by speaker: a name that may be theirs
+
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        """The transcript's words in its order, each with a speaker and with times, known or estimated."""
+        return tuple(word for word in words_of(self.transcript, self.turns) if word.text)
 
     @property
     def speakers(self) -> tuple[str, ...]:
@@ -66,44 +79,52 @@ class Result:
         """Seconds of speech by speaker, in order of first appearance."""
         return talk_time(self.turns)
 
+    def activity(self, step: float = 0.01) -> Bools:
+        """(speakers, frames): who talks in the middle of each frame. Frame i starts at `i * step` seconds."""
+        import numpy as np
+
+        if not 0.001 <= step < math.inf:
+            raise InputError(f"step must be a number of seconds from 0.001 up, not {step!r}")
+        end = max([self.end, *(turn.end for turn in self.turns)])
+        rows = {speaker: row for row, speaker in enumerate(self.speakers)}
+        active = np.zeros((len(rows), math.ceil(round(end / step, 6))), bool)
+        for turn in self.turns:
+            first, stop = (math.ceil(round(time / step - 0.5, 6)) for time in (turn.start, turn.end))
+            active[rows[turn.speaker], max(first, 0) : stop] = True
+        return active
+
     def exclusive(self) -> Result:
         """This result with one speaker at a time. A short reply inside a long turn disappears."""
-        turns = tuple(exclusive(self.turns))
-        heard = {turn.speaker for turn in turns}
-        embeddings = {speaker: vector for speaker, vector in self.embeddings.items() if speaker in heard}
-        return replace(self, turns=turns, embeddings=embeddings)
+        return edits.with_turns(self, exclusive(self.turns))
 
-    def rename(self, names: Mapping[str, str]) -> Result:
-        """This result under other names, as in `{"SPEAKER_00": "Ann Lee"}`.
+    # Each edit returns a new result, in which turns and words still agree.
+    apply = edits.apply
+    rename = edits.rename
+    merge = edits.merge
+    assign = edits.assign
+    assign_words = edits.assign_words
+    split = edits.split
+    join = edits.join
+    move = edits.move
+    add = edits.add
+    delete = edits.delete
+    retype = edits.retype
 
-        Speakers who end up with one name become one: their turns are joined, and their embeddings
-        averaged by talk time.
-        """
-        from diafuse.transcript.document import renamed, speakers
-
-        seconds = self.talk_time
-        for old, new in names.items():
-            if old not in self.speakers and not (self.transcript and old in speakers(self.transcript)):
-                known = ", ".join(map(repr, self.speakers)) or "none"
-                raise InputError(f"{self.name}: no speaker is called {old!r}; the speakers are {known}")
-            if not isinstance(new, str) or not new.strip():
-                raise InputError(f"{self.name}: the new name for {old!r} must be some text, not {new!r}")
-
-        voices: dict[str, list[tuple[float, tuple[float, ...]]]] = {}
-        for old, vector in self.embeddings.items():
-            voices.setdefault(names.get(old, old), []).append((seconds.get(old, 0.0), vector))
+    def explicit(self) -> Result:
+        """This result with every word's times and spelling written into `transcript`, as edits leave it."""
         return replace(
-            self,
-            turns=tuple(merged(Turn(t.start, t.end, names.get(t.speaker, t.speaker)) for t in self.turns)),
-            embeddings={name: _mean_direction(weighted) for name, weighted in voices.items()},
-            transcript=self.transcript and renamed(self.transcript, names),
+            self, transcript=self.transcript and with_words(self.transcript, self.words, self.words)
         )
+
+    def with_words(self, segments: Iterable[Sequence[Word]], language: str | None = None) -> Result:
+        """This result with a transcript of words that have speakers already. Segments may overlap in time."""
+        return replace(self, transcript=document_of(segments, language))
 
     def with_transcript(self, transcript: AnyPath | Mapping[str, Any] | Iterable[Any]) -> Result:
         """This result with a transcript in which every word has a speaker.
 
-        `transcript` is a file (the JSON of Whisper, faster-whisper, WhisperX or whisper.cpp, SRT or WebVTT),
-        or what one of those libraries returned, which is left unchanged. To check a file before diarizing,
+        `transcript` is a file (a recogniser's JSON, SRT or WebVTT),
+        or what a recogniser's library returned, which is left unchanged. To check a file before diarizing,
         read it with `diafuse.transcript.reading.read_transcript` and pass what that returns.
         """
         from diafuse.transcript.attribution import attributed
@@ -111,14 +132,17 @@ class Result:
 
         return attributed(self, read_transcript(transcript))
 
-    def save(self, path: AnyPath, *, format: str | None = None, audio: PageAudio = True) -> None:
+    def save(
+        self, path: AnyPath, *, format: str | None = None, audio: PageAudio = True, force: bool = False
+    ) -> None:
         """Write this result in the format that the extension names, such as `.rttm`, `.vtt` or `.html`.
 
         A page (`.html`) contains the recording unless `audio` is False; `audio` may also name its files.
+        A file that diafuse did not write is replaced only with `force`.
         """
         from diafuse import formats
 
-        formats.save(self, path, format=format, audio=audio)
+        formats.save(self, path, format=format, audio=audio, force=force)
 
     def to_annotation(self) -> Annotation:
         """The turns as a `pyannote.core.Annotation`."""
@@ -127,11 +151,3 @@ class Result:
 
         records = ((Segment(t.start, t.end), track, t.speaker) for track, t in enumerate(self.turns))
         return Annotation.from_records(records, uri=self.name)
-
-
-def _mean_direction(weighted: Sequence[tuple[float, tuple[float, ...]]]) -> tuple[float, ...]:
-    """The unit vector along a weighted sum of unit vectors."""
-    first = weighted[0][1]
-    total = [sum(weight * vector[i] for weight, vector in weighted) for i in range(len(first))]
-    length = math.hypot(*total)
-    return tuple(value / length for value in total) if length and len(weighted) > 1 else first

@@ -1,12 +1,15 @@
 """JSON as diafuse reads and writes it: errors that name the place, and a record on each line."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
+
+# Recognisers do give a first word a slightly negative start.
+type Seconds = Annotated[float, msgspec.Meta(gt=-60, lt=1e9)]
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=float).encode
 

@@ -5,20 +5,21 @@ often the wrong one at the edge of a turn. Here the words are labelled together,
 pays for lying outside its speaker's turns, and a change of speaker pays for breaking a sentence.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from diafuse.dsp.units import Bools, Floats
+from diafuse.dsp.units import Bools, Floats, Ints
 from diafuse.result import Result
+from diafuse.result.document import WORD_LISTS, Document, main_speaker, records, with_words
 from diafuse.result.turns import Turn, by_speaker, merged
-from diafuse.transcript.document import Document
-from diafuse.transcript.words import Words, flatten
+from diafuse.result.words import Word, words_of
 
-UNKNOWN = "UNKNOWN"  # the speaker of words in audio that was not diarized, or where no speech was found
+UNKNOWN = "UNKNOWN"  # the speaker of words beyond the recording, or in one where no speech was found
 
 # What a change of speaker costs, where a word just outside its speaker's turn costs 1.
 AT_SEGMENT = 0.3
@@ -33,36 +34,54 @@ COVERED = 0.6  # the share of a word inside a turn that counts as all of it, sin
 ESTIMATED_TRUST = 0.5  # the weight of a word whose time is only an estimate
 TIE_BREAK = 0.005  # for each doubling of a turn's length: "Yes." goes to the short turn inside a long one
 MISMATCH = 5.0  # seconds by which a transcript may outlast its recording before that is worth a note
+SLACK = 0.1  # seconds by which a whole recording's result may end before its sources do
+
+# What an excerpt keeps. Any other text, such as a summary or a list of alternatives, may be from outside it.
+_SEGMENT_KEYS = {"text", "speaker", "words", "language"}
+_DOCUMENT_KEYS = {"segments", "text", "language", "task", *WORD_LISTS}
 
 _SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
 _CLAUSE_END = re.compile(r"[-,;:\u2013\u2014\u3001\uff0c\u060c]\W*$")
 
 
+class Words(NamedTuple):
+    """Words by column. Every array is (words,)."""
+
+    texts: list[str]
+    segments: Ints
+    starts: Floats
+    ends: Floats
+    timed: Bools
+
+
 def attributed(result: Result, document: Document) -> Result:
     """The result with `document`, whose words and segments are given speakers in place."""
-    words = flatten(document, result.turns)
-    speakers = _speakers(words, result.turns)
-    for index in np.flatnonzero(_left_out(words, result)):
-        speakers[index] = UNKNOWN
-
-    labels = iter(speakers)
+    words = words_of(document, result.turns)
+    last = _recorded_until(result) + MISMATCH if result.turns else math.inf
+    for record, word, speaker in zip(records(document), words, speakers_of(words, result.turns), strict=True):
+        record["speaker"] = UNKNOWN if word.start > last else speaker
     for segment in document["segments"]:
-        for word in segment["words"]:
-            word["speaker"] = next(labels)
-        segment["speaker"] = _main_speaker(segment, result.turns)
+        segment["speaker"] = _segment_speaker(segment, result.turns)
     _label_word_segments(document)
     document.pop("speaker_embeddings", None)  # WhisperX's, for the labels that were just replaced
 
-    notes = result.notes
-    if result.sources and len(words.texts) and words.starts.max() > _recorded_until(result) + MISMATCH:
-        notes = (*notes, f"the transcript runs to {words.ends.max():.0f} s, past the end of the recording")
-    return replace(result, transcript=document, notes=notes)
+    result = replace(result, transcript=document)
+    if is_excerpt(result):
+        return _within_span(result)
+    if late := [word.end for word in words if word.start > last]:
+        end = "the end of the recording" if result.sources else "the end of the last turn"
+        note = f"the transcript runs to {max(late):.0f} s, past {end}; words there go to {UNKNOWN}"
+        return replace(result, notes=(*result.notes, note))
+    return result
 
 
-def _speakers(words: Words, turns: Sequence[Turn]) -> list[str]:
+def speakers_of(listed: Sequence[Word], turns: Sequence[Turn]) -> list[str]:
+    """The speaker of each word, going by the turns and the text alone."""
     lanes = by_speaker(merged(turns))
-    if not lanes or not words.texts:
-        return [UNKNOWN] * len(words.texts)
+    if not lanes or not listed:
+        return [UNKNOWN] * len(listed)
+    columns = zip(*((word.segment, word.start, word.end, word.timed) for word in listed), strict=True)
+    words = Words([word.text for word in listed], *map(np.array, columns))
     costs = np.column_stack([_misfit(words, own) for own in lanes.values()])
     costs *= np.where(words.timed, 1.0, ESTIMATED_TRUST)[:, None]
     names = list(lanes)
@@ -129,21 +148,48 @@ def _cheapest_path(costs: Floats, changes: Floats) -> list[int]:
 
 
 def _recorded_until(result: Result) -> float:
-    return max((source.offset + source.duration for source in result.sources), default=result.end)
+    """Where the recording ends; or, as for RTTM, the last turn."""
+    ends = [source.offset + source.duration for source in result.sources]
+    return max([*ends, result.end, *(turn.end for turn in result.turns)])
 
 
-def _left_out(words: Words, result: Result) -> Bools:
-    """(words,): whether each lies in a part of the recording that a time range left out."""
-    before = (words.ends < result.start) & (result.start > 0)
-    after = (words.starts > result.end) & (result.end < _recorded_until(result) - 1)
-    return before | after
+def is_excerpt(result: Result) -> bool:
+    """Whether a time range left part of the recording out."""
+    first = min((source.offset for source in result.sources), default=0.0)
+    ends = (s.offset + s.duration * (1 - abs(s.drift_ppm) / 1e6) for s in result.sources)
+    return result.start > max(first, 0) or 0 < result.end < max(ends, default=0.0) - SLACK
 
 
-def _main_speaker(segment: dict[str, Any], turns: Sequence[Turn]) -> str:
+def _within_span(result: Result) -> Result:
+    """The result without the words outside its span, and without the other keys that could repeat them."""
+    assert result.transcript is not None
+    end = result.end or math.inf
+    inside = [word for word in result.words if result.start <= word.middle <= end]
+    if len(inside) == len(result.words):
+        return result
+    document = with_words(result.transcript, result.words, inside)
+    whole = {segment["text"] for segment in result.transcript["segments"]}
+    segments = [
+        segment if segment["text"] in whole else _plain(segment, _SEGMENT_KEYS)
+        for segment in document["segments"]
+        if segment["words"]
+    ]
+    for segment in segments:
+        segment |= {"start": max(segment["start"], result.start), "end": min(segment["end"], end)}
+    notes = () if inside else (f"the transcript has no words from {result.start:g} to {end:g} s",)
+    document = _plain(document | {"segments": segments}, _DOCUMENT_KEYS)
+    return replace(result, transcript=document, notes=(*result.notes, *notes))
+
+
+def _plain(record: dict[str, Any], known: set[str]) -> dict[str, Any]:
+    """A record with only its `known` keys and its numbers."""
+    return {k: value for k, value in record.items() if k in known or not isinstance(value, str | list | dict)}
+
+
+def _segment_speaker(segment: dict[str, Any], turns: Sequence[Turn]) -> str:
     """Who says most of a segment's words; for an empty segment, whose turn is nearest."""
-    speakers: list[str] = [word["speaker"] for word in segment["words"]]
-    if speakers:
-        return max(dict.fromkeys(speakers), key=speakers.count)
+    if segment["words"]:
+        return main_speaker(segment["words"])
     start, end = segment["start"], segment["end"]
     return min(turns, key=lambda t: max(t.start - end, start - t.end)).speaker if turns else UNKNOWN
 
@@ -151,7 +197,7 @@ def _main_speaker(segment: dict[str, Any], turns: Sequence[Turn]) -> str:
 def _label_word_segments(document: Document) -> None:
     """WhisperX lists all the words a second time. Rebuild that list, with any keys that only it had."""
     if "word_segments" in document:
-        words = [word for segment in document["segments"] for word in segment["words"]]
+        words = list(records(document))
         old = document["word_segments"]
         if not (isinstance(old, list) and len(old) == len(words) and all(isinstance(w, dict) for w in old)):
             old = [{}] * len(words)

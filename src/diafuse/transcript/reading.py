@@ -14,7 +14,9 @@ from msgspec import Struct, field
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, read_text
 from diafuse.result import jsontext
-from diafuse.transcript.document import WORD_JOINER, Document, Seconds, split_words
+from diafuse.result.document import Document
+from diafuse.result.jsontext import Seconds
+from diafuse.result.text import WORD_JOINER, split_words
 
 _CLOCK = r"(?:(\d{1,5}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d+))?"
 _TIMING = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?")
@@ -108,7 +110,7 @@ def _normalised(document: Document, path: str | Path) -> Document:
             word["word"] = seen.word or seen.text or ""
             word.update({key: getattr(seen, key) for key in ("start", "end") if key in word})
         if not known.words:
-            segment["words"] = [{"word": word} for word in split_words(known.text)]
+            segment["words"] = [{"word": word.strip()} for word in split_words(known.text)]
     _place_loose_words(document, path)
     return document
 

@@ -1,24 +1,17 @@
 """Who said what, in the shapes that formats need: by segment, by paragraph and by turn."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from diafuse.result import Result
-from diafuse.result.turns import Turn, by_speaker, distinct, rounded
-from diafuse.transcript.document import join_texts, one_line
+from diafuse.result.text import join_texts, one_line
+from diafuse.result.turns import Lanes, Turn, by_speaker, distinct, rounded
+from diafuse.result.words import Word
 
 PARAGRAPH_PAUSE = 3.0  # seconds of silence that start a new paragraph
 PARAGRAPH_LENGTH = 600  # characters after which a new sentence starts one
-
-
-class _Word(NamedTuple):
-    segment: int
-    start: float
-    end: float
-    speaker: str
-    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +25,29 @@ class Utterance:
 
 
 def by_segment(result: Result) -> list[Utterance]:
-    """The transcript's segments, cut where the speaker changes, in order of start; without one, the turns."""
+    """The transcript's segments, in order of start; without one, the turns.
+
+    A segment is cut where the speaker changes, and where a turn was split.
+    """
     if result.transcript is None:
         return by_turn(result)
     segments = result.transcript["segments"]
+    splits = {
+        speaker: [turn.end for turn, following in pairwise(own) if turn.end == following.start]
+        for speaker, own in by_speaker(result.turns).items()
+    }
+
+    def part(word: Word) -> tuple[str, int]:
+        times = splits.get(word.speaker)
+        return word.speaker, bisect_right(times, word.middle) if times else 0
+
     utterances = []
-    for index, own in groupby(_words(result), key=lambda word: word.segment):
-        runs = [list(run) for _, run in groupby(own, key=lambda word: word.speaker)]
+    for index, own in groupby(result.words, key=lambda word: word.segment):
+        runs = [list(run) for _, run in groupby(own, key=part)]
         for run in runs:
             start = max(segments[index]["start"] if run is runs[0] else run[0].start, 0)
             end = segments[index]["end"] if run is runs[-1] else run[-1].end
-            if text := one_line("".join(word.text for word in run)):
+            if text := _text(run):
                 utterances.append(
                     Utterance(round(start, 3), round(max(end, start + 0.002), 3), run[0].speaker, text)
                 )
@@ -74,25 +79,16 @@ def _full(paragraph: Utterance) -> bool:
 
 def by_turn(result: Result) -> list[Utterance]:
     """The turns, each with those words of its speaker that are nearest to it."""
-    words, turns = _words(result), rounded(result.turns)
+    words, turns = result.words, rounded(result.turns, keep_splits=True)
     turnless = {word.speaker for word in words} - {turn.speaker for turn in turns}
     if turnless:  # their words need a place
         spoken = (Turn(u.start, u.end, u.speaker) for u in by_segment(result) if u.speaker in turnless)
-        turns = rounded([*turns, *spoken])
+        turns = rounded([*turns, *spoken], keep_splits=True)
 
-    lanes = by_speaker(turns)
-    borders = {
-        speaker: [(turn.end + following.start) / 2 for turn, following in pairwise(own)]
-        for speaker, own in lanes.items()
-    }
-
-    def place(word: _Word) -> tuple[Turn, int]:
-        nearest = bisect_right(borders[word.speaker], (word.start + word.end) / 2)
-        return lanes[word.speaker][nearest], word.segment
-
-    texts: dict[Turn, list[str]] = {}
-    for (turn, _), run in groupby((word for word in words if word.speaker in lanes), key=place):
-        texts.setdefault(turn, []).append(one_line("".join(word.text for word in run)))
+    lanes = Lanes(turns)
+    texts: dict[Turn | None, list[str]] = {}
+    for (turn, _), run in groupby(words, key=lambda w: (lanes.nearest(w.speaker, w.middle), w.segment)):
+        texts.setdefault(turn, []).append(_text(run))
     return [Utterance(t.start, t.end, t.speaker, join_texts(texts.get(t, []))) for t in turns]
 
 
@@ -104,12 +100,5 @@ def by_tier(result: Result) -> dict[str, list[Utterance]]:
     return dict(zip(distinct(map(one_line, lanes)), lanes.values(), strict=True))
 
 
-def _words(result: Result) -> list[_Word]:
-    if result.transcript is None:
-        return []
-    from diafuse.transcript.words import flatten  # needs NumPy
-
-    words = flatten(result.transcript, result.turns)
-    speakers = (word["speaker"] for segment in result.transcript["segments"] for word in segment["words"])
-    columns = words.segments.tolist(), words.starts.tolist(), words.ends.tolist(), speakers, words.texts
-    return list(map(_Word, *columns, strict=True))
+def _text(words: Iterable[Word]) -> str:
+    return one_line("".join(word.text for word in words))

@@ -120,8 +120,8 @@ def test_a_cache_of_the_first_release_is_used_as_it_is(server, tmp_path):
     assert loading.voice_model_path(None) == (path, None) and server.requests == []
 
 
-def test_a_file_can_keep_its_own_name_in_a_sub_folder(server):
-    path = download.fetch(replace(catalogue.VOICE, stored_as="other/vocab.txt"))
+def test_an_unpinned_file_can_keep_its_own_name_in_a_sub_folder(server):
+    path = download.fetch(replace(catalogue.VOICE, sha256="", stored_as="other/vocab.txt"))
     assert (path, path.read_bytes()) == (catalogue.model_folder() / "other" / "vocab.txt", CONTENT)
 
 

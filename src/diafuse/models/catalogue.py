@@ -15,7 +15,7 @@ class Model:
     repository: str
     commit: str
     file: str
-    sha256: str
+    sha256: str  # "" for a model that the user named, which is taken as it comes
     stored_as: str = ""  # within the model folder, for a file that must lie beside others under its own name
 
     def path(self, folder: Path) -> Path:
@@ -23,7 +23,10 @@ class Model:
 
     def is_in(self, folder: Path) -> bool:
         """Whether the folder holds an undamaged copy."""
-        return self.path(folder).is_file() and digest(self.path(folder)) == self.sha256
+        return self.path(folder).is_file() and self.matches(self.path(folder))
+
+    def matches(self, path: Path) -> bool:
+        return not self.sha256 or digest(path) == self.sha256
 
 
 SEGMENTER = Model(

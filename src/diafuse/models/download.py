@@ -8,7 +8,7 @@ from pathlib import Path
 
 from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import atomic_write, make_folder
-from diafuse.models.catalogue import Model, digest, model_folder
+from diafuse.models.catalogue import Model, model_folder
 from diafuse.runtime import Progress, no_progress
 
 CONNECT_SECONDS = 2.0  # for each of the Hub's addresses
@@ -47,7 +47,7 @@ def download(
         return path
     make_folder(path.parent)
     try:
-        with atomic_write(path) as draft:
+        with atomic_write(path, record=False) as draft:
             if model.is_in(model_folder()):
                 shutil.copyfile(model.path(model_folder()), draft)
             else:
@@ -85,7 +85,7 @@ def _from_hub(model: Model, folder: Path, draft: Path, progress: Progress, patie
             for chunk in response.iter_bytes():
                 file.write(chunk)
                 progress(f"downloading the {model.name}", min(file.tell() / size, 1.0))
-        if digest(draft) != model.sha256:
+        if not model.matches(draft):
             raise OSError("what arrived has the wrong checksum")
     except (httpx2.HTTPError, OSError, ImportError, ValueError) as error:  # the last two: an unusable proxy
         status = getattr(getattr(error, "response", None), "status_code", None)

@@ -37,6 +37,6 @@ def quick_session(path: Path, rewrite: Callable[[Path], bytes]) -> onnxruntime.I
     content = rewrite(path)
     with suppress(DiafuseError):  # the folder may be read-only
         make_folder(kept.parent)
-        with atomic_write(kept) as draft:
+        with atomic_write(kept, record=False) as draft:
             draft.write_bytes(content)
     return open_session(path, content)

@@ -57,15 +57,17 @@ class WithoutEcho:
     @cached_property
     def _block(self) -> Callable[[int], Floats]:
         """Each block of clean audio. The latest are kept, as every stage reads them."""
-        return lru_cache(KEPT_BLOCKS)(self._clean)
+        return lru_cache(KEPT_BLOCKS)(lambda block: self.clean(block * BLOCK, (block + 1) * BLOCK))
 
-    def _clean(self, block: int) -> Floats:
-        residual, left, played = self.cancel(block * BLOCK - MARGIN, (block + 1) * BLOCK + MARGIN)
+    def clean(self, start: int, stop: int) -> Floats:
+        """The same as `read`, worked out afresh, as audio that is still growing needs."""
+        first = start // HOP * HOP - MARGIN
+        residual, left, played = self.cancel(first, -(-stop // HOP) * HOP + MARGIN)
         gains = np.clip(1 - HEADROOM * self.leftover * played / (left + 1e-12), 0, 1).astype(np.float32)
         gains = (gains[:-1, None] + np.diff(gains)[:, None] * np.arange(HOP, dtype=np.float32) / HOP).ravel()
-        gains = gains[MARGIN - HOP // 2 :][:BLOCK]
-        noise = np.tile(self.noise, BLOCK // self.noise.shape[1])
-        return residual[:, MARGIN:-MARGIN] * gains + noise * np.sqrt((1 - gains**2).clip(0))
+        gains = gains[start - first - HOP // 2 :][: stop - start]
+        noise = self.noise[:, np.arange(start, stop) % self.noise.shape[1]]
+        return residual[:, start - first : stop - first] * gains + noise * np.sqrt((1 - gains**2).clip(0))
 
     def cancel(self, first: int, last: int) -> tuple[Floats, Floats, Floats]:
         """The room less the linear echo; then, every HOP, its energy and that of the feed's dying tail."""

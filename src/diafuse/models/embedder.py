@@ -27,6 +27,7 @@ class Embedder:
     """
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.fingerprint = digest(path)[:FINGERPRINT_DIGITS]
         self.is_campplus = digest(path) in CAMPPLUS_EXPORTS
         self._session = quick_session(path, quick_campplus) if self.is_campplus else open_session(path)
@@ -50,13 +51,9 @@ class Embedder:
 
 
 def centroid(embeddings: Floats, weights: Floats | Ints) -> Floats:
-    """One person's voice as results store it: (excerpts, dimensions) -> (dimensions,), of unit length.
-
-    The format holds the weighted mean of the embeddings' positive parts.
-    """
-    positive = embeddings.clip(0)
-    total = weights / (np.linalg.norm(positive, axis=1) + 1e-9) @ positive
-    return total / np.linalg.norm(total)
+    """One person's voice, the weighted mean: (excerpts, dimensions) -> (dimensions,), of unit length."""
+    total = weights @ embeddings
+    return total / (np.linalg.norm(total) or 1)
 
 
 @cache

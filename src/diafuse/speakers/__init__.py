@@ -1,1 +1,1 @@
-"""Names for speakers: from samples of their voices, from earlier results, or from their files."""
+"""Names for speakers: from a library of voices, from samples, from earlier results, or from their files."""

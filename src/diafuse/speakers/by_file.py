@@ -9,9 +9,9 @@ from diafuse.audio import solo
 from diafuse.audio.recording import Recording
 from diafuse.dsp.units import FRAME
 from diafuse.result import Result
-from diafuse.speakers.matching import is_anonymous
+from diafuse.speakers.labels import is_anonymous
 
-LEAST_LEAD_DB = 4.0  # by which a file's owner must be nearer to it than anyone else who is heard best there
+LEAST_LEAD_DB = 4.0  # by which a file's owner must be nearer to it than anyone else who is clearest there
 LEAST_SHARE = 0.15  # of the talk in a file; whoever has less is a passer-by, not a second owner
 
 

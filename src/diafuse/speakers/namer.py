@@ -1,15 +1,19 @@
 """The ways of naming, checked before the slow work and applied after it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from diafuse.audio.recording import Recording
+from diafuse.audio.reopening import own_files
+from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.models.embedder import Embedder, load_embedder
 from diafuse.result import Result
 from diafuse.runtime import QUIET, Runtime
+from diafuse.speakers import remembering
 from diafuse.speakers.by_file import with_file_names
-from diafuse.speakers.listening import hear_speakers
-from diafuse.speakers.matching import with_known_names
+from diafuse.speakers.embedding import embed_speakers
+from diafuse.speakers.matching import match, with_known_names
 from diafuse.speakers.voices import Voices, check_model, naming_model, read_voices
 
 
@@ -20,22 +24,41 @@ class Namer:
     by_file: bool
     voices: Voices | None = None
     embedder: Embedder | None = None
+    remember: bool = False
     runtime: Runtime = QUIET
 
     def needs_audio(self, result: Result) -> bool:
-        return bool(result.turns and (self.by_file or (self.voices and not result.embeddings)))
+        """Whether to open a saved result's recording. For a closer look, only if it is still to be found."""
+        if self.by_file or (self.voices and not result.embeddings):
+            return bool(result.turns)
+        if self._to_embed(result):
+            with suppress(InputError):
+                return bool(own_files(result))
+        return False
 
     def __call__(self, result: Result, recording: Recording | None) -> Result:
         if self.by_file and recording:
             result = with_file_names(result, recording)
         if not (self.voices and self.embedder):
             return result
-        if result.embeddings:  # listening for longer than the method did names no more speakers
-            check_model(result, self.embedder, result.name)
-        elif recording and result.turns:
-            embeddings = hear_speakers(result, recording, self.embedder, self.runtime)
-            result = replace(result, embeddings=embeddings, voice_model=self.embedder.fingerprint)
+        if (speakers := self._to_embed(result)) and recording:
+            fresh = embed_speakers(result, speakers, recording, self.embedder, self.runtime)
+            result = replace(
+                result, embeddings={**result.embeddings, **fresh}, voice_model=self.embedder.fingerprint
+            )
+        if self.remember:
+            return remembering.remember(result, self.voices, self.embedder)
         return with_known_names(result, self.voices)
+
+    def _to_embed(self, result: Result) -> list[str]:
+        """Whose voices are worth more speech than the method embedded: those to be stored, or in doubt."""
+        if not (self.voices and self.embedder):
+            return []
+        if result.embeddings:
+            check_model(result.voice_model, self.embedder, result.name)
+        if self.remember or not result.embeddings:
+            return list(result.speakers)
+        return match(result, self.voices).doubtful
 
 
 def prepare(
@@ -43,10 +66,16 @@ def prepare(
     by_file: bool,
     voice_model: AnyPath | None,
     runtime: Runtime,
+    *,
+    remember: bool = False,
+    embedder: Embedder | None = None,
 ) -> Namer:
-    """Load the model and the known voices, if there are any."""
+    """Read the known voices, if there are any, with the run's `embedder` or else with `voice_model`."""
     if voices is None:
+        if remember:
+            raise InputError("--remember needs --voices FOLDER, in which to store the voices")
         return Namer(by_file)
-    embedder = load_embedder(naming_model(voice_model, runtime.progress))
-    known = voices if isinstance(voices, Voices) else read_voices(voices, embedder, runtime)
-    return Namer(by_file, known, embedder, runtime)
+    embedder = embedder or load_embedder(naming_model(voice_model, runtime.progress))
+    if not isinstance(voices, Voices):
+        voices = read_voices(voices, embedder, runtime, remember=remember)
+    return Namer(by_file, voices, embedder, remember, runtime)

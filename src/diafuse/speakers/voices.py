@@ -1,15 +1,13 @@
-"""The voices that the user knows by name."""
+"""The known voices: a library's, with the samples and results that lie beside it."""
 
-import re
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from diafuse import formats
-from diafuse.audio.decode import is_media
-from diafuse.audio.reopening import is_source
 from diafuse.dsp.units import Floats
 from diafuse.errors import InputError, ModelError
 from diafuse.files import AnyPath
@@ -17,18 +15,35 @@ from diafuse.models.embedder import Embedder
 from diafuse.models.loading import voice_model_path
 from diafuse.result import Result
 from diafuse.runtime import Progress, Runtime
-from diafuse.speakers.listening import hear_sample
+from diafuse.speakers import store
+from diafuse.speakers.embedding import embed_sample
+from diafuse.speakers.folder import read_contents, voice_files
+from diafuse.speakers.labels import REMEMBERED, UNNAMED
+from diafuse.speakers.scoring import Scale, scale_of
+from diafuse.speakers.store import Sample, Store
 
-ANONYMOUS = re.compile(r"SPEAKER_\d+")
+ONE_PERSON = 0.62  # the likeness from which two entries, or two speakers, are taken for one person
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Voices:
-    """People's embeddings by name, ready for any number of meetings."""
+    """People's embeddings by name, ready for any number of meetings.
 
-    embeddings: Mapping[str, tuple[float, ...]]  # unit length
+    Each is the plain mean of a person's samples, so that its product with a speaker's is their mean cosine,
+    and a stranger's score does not grow as the library learns.
+    """
+
+    embeddings: Mapping[str, Floats]
+    scale: Scale = field(default_factory=Scale)
+    aliases: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    files: tuple[Path, ...] = field(default=(), repr=False)  # that were read, and must not be written over
+    files: tuple[Path, ...] = ()  # that were read, and must not be written over
+    folder: Path = Path()
+    loose: tuple[Sample, ...] = ()  # from the user's own files, under the names that those bear
+    digest: str = ""  # of all that decides names, less what is learnt while remembering
+
+    def __repr__(self) -> str:
+        return f"Voices({self.digest})"
 
 
 def naming_model(choice: AnyPath | None, progress: Progress) -> Path:
@@ -38,67 +53,93 @@ def naming_model(choice: AnyPath | None, progress: Progress) -> Path:
     return path
 
 
-def voice_files(path: AnyPath) -> list[Path]:
-    """The file itself, or a folder's recordings and JSON files."""
-    try:
-        entries = sorted(Path(path).iterdir())
-    except NotADirectoryError:
-        return [Path(path)]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    return [each for each in entries if not each.name.startswith(".") and (_is_json(each) or is_media(each))]
+def read_voices(path: AnyPath, embedder: Embedder, runtime: Runtime, *, remember: bool = False) -> Voices:
+    """Read a folder of voices, or one of its files. To `remember`, its library is made if need be."""
+    path, scale = Path(path), scale_of(embedder)
+    folder = path.parent if path.name == store.FILE else path
+    if remember:
+        if not scale.known:
+            raise ModelError(
+                f"{embedder.path}: --remember needs same_cosine and different_cosine in its metadata"
+            )
+        with store.editing(folder):
+            pass
+    elif not path.exists():
+        raise InputError(f"{path}: No such file or directory")
+    library, contents = store.load(folder), read_contents(path)
+    check_library(library, embedder, folder)
+
+    loose, notes = [], list(contents.notes)
+    for file, result in contents.results.items():
+        loose += named_samples(result, embedder, file)
+        if not result.embeddings and (named := [s for s in result.speakers if not UNNAMED.fullmatch(s)]):
+            notes.append(f"{file}: holds no voice embedding of {', '.join(named)}")
+    vectors = runtime.map(lambda file: embed_sample(file, embedder, str(file)), contents.samples, "voices")
+    loose += [Sample.of(*pair) for pair in zip(contents.samples.values(), vectors, strict=True)]
+    if len({len(sample.embedding) for sample in (*loose, *library.samples)}) > 1:
+        raise InputError(f"{path}: holds embeddings of different lengths, so a file there is damaged")
+    if not (loose or library.samples or remember):
+        lack = f"{path}: holds no named voice; give samples such as 'Ann Lee.wav', or a result with names"
+        if not folder.is_dir():
+            raise InputError(lack)
+        notes.append(lack)
+    if not scale.known:
+        notes.append(f"{embedder.path}: does not state the scale of its cosines, so names are only suggested")
+
+    fixed = [each for each in library.samples if not (remember and each.learnt)]
+    facts = msgspec.json.encode([library.id if remember else None, library.aliases, fixed, loose])
+    identify(library, loose, scale)
+    files, digest = tuple(voice_files(path)), hashlib.sha256(facts).hexdigest()
+    embeddings = means(library, loose)
+    return Voices(embeddings, scale, library.aliases, tuple(notes), files, folder, tuple(loose), digest)
 
 
-def read_voices(path: AnyPath, embedder: Embedder, runtime: Runtime) -> Voices:
-    """Hear each sample, and take the named speakers of each result. One name's voices are averaged."""
-    files, results, notes = voice_files(path), {}, []
-    for file in filter(_is_json, files):
-        try:
-            results[file] = formats.load(file)
-        except InputError as error:
-            if file == Path(path):
-                raise
-            notes.append(f"{error}; no names were taken from it")  # such as a transcript beside the results
+def named_samples(result: Result, embedder: Embedder, label: AnyPath) -> list[Sample]:
+    """The embedding of each speaker who has a name."""
+    names = [name for name in result.speakers if name in result.embeddings and not UNNAMED.fullmatch(name)]
+    if names:
+        check_model(result.voice_model, embedder, label)
+    scale = scale_of(embedder)
+    return [Sample.of(name, scale.restored(result.embeddings[name])) for name in names]
 
-    heard: list[tuple[str, Floats]] = []
-    for file, result in results.items():
-        named = [speaker for speaker in result.speakers if not ANONYMOUS.fullmatch(speaker)]
-        if kept := [(name, np.array(result.embeddings[name])) for name in named if name in result.embeddings]:
-            check_model(result, embedder, file)
-        if lost := [name for name in named if name not in result.embeddings]:
-            notes.append(f"{file}: holds no voice embedding of {', '.join(lost)}")
-        heard += kept
 
-    samples = [file for file in files if _is_sample(file, list(results.values()))]
-    vectors = runtime.map(lambda file: hear_sample(file, embedder), samples, "voices")
-    heard += zip((file.stem.strip() for file in samples), vectors, strict=True)
-    if not heard:
-        raise InputError(
-            f"{path}: holds no named voice; give samples such as 'Ann Lee.wav', "
-            "or the JSON of a run with the voice model whose speakers were named"
+def means(library: Store, loose: Iterable[Sample]) -> dict[str, Floats]:
+    """Each person's mean embedding, under today's name."""
+    own: dict[str, list[tuple[float, ...]]] = {}
+    for sample in library.samples:
+        own.setdefault(sample.name, []).append(sample.embedding)
+    for sample in loose:
+        own.setdefault(library.aliases.get(sample.name, sample.name), []).append(sample.embedding)
+    return {name: np.array(vectors).mean(axis=0) for name, vectors in own.items()}
+
+
+def identify(library: Store, loose: Sequence[Sample], scale: Scale) -> None:
+    """Give each remembered label the name whose voice it plainly is, as when a sample of them came later."""
+    if not (scale.known and library.issued):
+        return
+    voices = means(library, loose)
+    labels = [name for name in voices if REMEMBERED.fullmatch(name)]
+    if labels and (names := [name for name in voices if not REMEMBERED.fullmatch(name)]):
+        likeness = scale.likeness(
+            np.stack([voices[n] for n in labels]) @ np.stack([voices[n] for n in names]).T
         )
-    if len({len(vector) for _, vector in heard}) > 1:
-        raise InputError(f"{path}: holds embeddings of different lengths, so a result there is damaged")
-    sums = {name: np.sum([v for its, v in heard if its == name], axis=0) for name in dict(heard)}
-    units = {name: tuple((total / (np.linalg.norm(total) or 1)).tolist()) for name, total in sums.items()}
-    return Voices(units, tuple(notes), tuple(files))
+        for label, row in zip(labels, likeness, strict=True):
+            if np.count_nonzero(row >= ONE_PERSON) == 1:
+                library.rename(label, names[row.argmax()], alias=True)
 
 
-def check_model(result: Result, embedder: Embedder, label: AnyPath) -> None:
-    """Refuse a result whose embeddings cannot be compared with this model's."""
-    if result.voice_model != embedder.fingerprint:
+def check_library(library: Store, embedder: Embedder, folder: Path) -> None:
+    """Refuse a library of another model's embeddings. An empty one becomes this model's."""
+    if library.samples:
+        check_model(library.voice_model, embedder, folder / store.FILE)
+    else:
+        library.voice_model = embedder.fingerprint
+
+
+def check_model(fingerprint: str | None, embedder: Embedder, label: AnyPath) -> None:
+    """Refuse embeddings that cannot be compared with this model's."""
+    if not embedder.made(fingerprint):
         raise InputError(
-            f"{label}: its voices were embedded by another model ({result.voice_model}, not "
-            f"{embedder.fingerprint}); give that one with --voice-model, or diarize it again"
+            f"{label}: its voices were embedded by another model ({fingerprint}, not "
+            f"{embedder.fingerprint}); give that one with --voice-model, or make it again"
         )
-
-
-def _is_json(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
-
-
-def _is_sample(path: Path, results: list[Result]) -> bool:
-    """Whether a file bears a person's name, unlike a meeting that lies beside its result."""
-    if _is_json(path) or not path.stem.strip() or ANONYMOUS.fullmatch(path.stem):
-        return False
-    return not any(len(result.speakers) > 1 and is_source(result, path) for result in results)

@@ -12,7 +12,7 @@ WIDE = 128  # inputs and outputs, at least, of a layer that is quicker in eight 
 
 
 def rewrite(path: Path) -> bytes:
-    """The network in half the time, for up to two seconds of speech, and with signed embeddings.
+    """The network in two thirds of the time, for up to two seconds of speech, and with signed embeddings.
 
     Some exports of CAM++ end in a ReLU, with which short excerpts are confused half as often again.
     """

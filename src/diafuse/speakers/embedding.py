@@ -1,10 +1,11 @@
 """Embeddings of voices, from a sample or from a result's speakers."""
 
-from pathlib import Path
+from collections.abc import Collection
 
 import numpy as np
 
 from diafuse.audio import solo
+from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import FRAME, RATE, Bools, Floats, Ints
@@ -14,7 +15,7 @@ from diafuse.result import Result
 from diafuse.runtime import Runtime
 from diafuse.spatial.frontend import Frontend, fit
 
-EXCERPTS = 8  # of up to 2 s, behind each embedding
+EXCERPTS = 10  # of up to 2 s, behind each embedding
 BLOCK = 1000 * FRAME  # samples read at once
 ABOVE_FLOOR = 3.0  # the least power of speech, over the noise floor's
 UNDER_LOUD = 0.003  # and over the loud frames' (-25 dB)
@@ -22,26 +23,26 @@ PAUSE_FRAMES = 9  # 0.3 s
 LEAST_SECONDS = 1.0  # of speech in a sample
 
 
-def hear_sample(path: Path, embedder: Embedder) -> Floats:
+def embed_sample(audio: Inputs, embedder: Embedder, label: str, sample_rate: int | None = None) -> Floats:
     """The voice in a recording of one person, whose silences are left out."""
-    with open_recording(path, runtime=Runtime(1)) as recording:
+    with open_recording(audio, sample_rate=sample_rate, runtime=Runtime(1)) as recording:
         frontend = fit(recording, Runtime(1))
         spans = solo.excerpts(_sounding(recording, frontend), EXCERPTS)
         if np.diff(spans).sum() < LEAST_SECONDS * RATE:
-            raise InputError(f"{path}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
+            raise InputError(f"{label}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
         return _centroid(recording, frontend, spans, embedder)
 
 
-def hear_speakers(
-    result: Result, recording: Recording, embedder: Embedder, runtime: Runtime
+def embed_speakers(
+    result: Result, speakers: Collection[str], recording: Recording, embedder: Embedder, runtime: Runtime
 ) -> dict[str, tuple[float, ...]]:
-    """The voice of each speaker who is ever heard alone."""
+    """The voice of each of some speakers, unless they never talk alone."""
     frontend = fit(recording, runtime)
     frames = solo.alone(solo.activity(result, recording.start, recording.samples, FRAME))
     spans = {name: solo.excerpts(own, EXCERPTS) for name, own in zip(result.speakers, frames, strict=True)}
-    heard = [name for name in spans if len(spans[name])]
-    vectors = runtime.map(lambda name: _centroid(recording, frontend, spans[name], embedder), heard)
-    return {name: tuple(vector.tolist()) for name, vector in zip(heard, vectors, strict=True)}
+    chosen = [name for name in speakers if len(spans[name])]
+    vectors = runtime.map(lambda name: _centroid(recording, frontend, spans[name], embedder), chosen)
+    return {name: tuple(vector.tolist()) for name, vector in zip(chosen, vectors, strict=True)}
 
 
 def _sounding(recording: Recording, frontend: Frontend) -> Bools:

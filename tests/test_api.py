@@ -1,8 +1,13 @@
 """The Python entry points."""
 
+import ast
+import inspect
 import os
+import re
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -24,7 +29,14 @@ def test_importing_is_light_and_turns_telemetry_off():
 
 
 def test_every_public_name_is_documented():
-    assert all(getattr(diafuse, name).__doc__ for name in diafuse.__all__)
+    for name in diafuse.__all__:  # in the source, as a dataclass makes up a `__doc__` of its own
+        [definition] = ast.parse(inspect.getsource(getattr(diafuse, name))).body
+        assert ast.get_docstring(definition), name
+
+
+def test_every_keyword_of_diarize_is_described():
+    described = re.findall(r"\w+", " ".join(re.findall(r"^ +([\w, ]+):", diafuse.diarize.__doc__, re.M)))
+    assert set(inspect.signature(diafuse.diarize).parameters) <= set(described)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +47,9 @@ def test_every_public_name_is_documented():
         ({"threads": 1.5}, "whole number"),
         ({"min_speakers": 3, "max_speakers": 2}, "conflict"),
         ({"speakers": 5, "max_speakers": 2}, "conflict"),
+        ({"speech": [(2, 1)]}, "pairs of seconds"),
+        ({"speech": "regions.uem"}, "pairs of seconds"),
+        ({"name": " "}, "some text"),
         ({"streams": []}, "at least one"),
         ({"streams": ["mfcc", "mfcc"]}, "only once"),
         ({"streams": ["pitch"]}, "unknown stream"),
@@ -81,12 +96,51 @@ def test_an_array_gives_the_turns_of_its_file(clip):
     assert from_array.turns == diafuse.diarize(clip, method="mvbic").turns
 
 
-def test_blas_has_one_thread_during_a_run_and_its_own_afterwards(clip):
+def test_blas_has_one_thread_until_the_last_of_concurrent_calls_ends(clip):
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    during = set()
-    with threadpool_limits(2, "blas"):
-        before = counts()
-        diafuse.diarize(clip, method="mvbic", end=5, progress=lambda *_: during.update(counts()))
-        assert during <= {1} and counts() == before
+    if not counts():
+        pytest.skip("this BLAS has no threads to limit")
+    first_began, second_began, during = threading.Event(), threading.Event(), set()
+
+    def wait_for_second(*_):
+        first_began.set()
+        assert second_began.wait(60)
+
+    def outlast_first(*_):
+        second_began.set()
+        first.result(60)
+        during.update(counts())
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
+        first = pool.submit(diafuse.diarize, clip, method="mvbic", end=5, progress=wait_for_second)
+        assert first_began.wait(60)
+        diafuse.diarize(clip, method="mvbic", end=5, progress=outlast_first)
+        assert during == {1} and counts() == {2}
+
+
+def test_turns_lie_within_known_speech_which_a_method_gets_on_its_own_clock(clip, monkeypatch):
+    def run(recording, options, *_):
+        assert options.speech == ((0, 2), (3, 5))
+        return Outcome([diafuse.Turn(1, 4, "a")], "equal")
+
+    monkeypatch.setattr(mvbic, "run", run)
+    speech = [(14, 99), diafuse.Turn(13, 14.5, "anyone"), (0, 1), (5, 12)]
+    result = diafuse.diarize(clip, method="mvbic", start=10, end=15, speech=speech, name="ES2004a")
+    assert [(turn.start, turn.end) for turn in result.turns] == [(11, 12), (13, 14)]
+    assert result.name == "ES2004a"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_cancelling_stops_a_call_in_the_stage_that_it_is_in(clip, method):
+    cancel, stages = threading.Event(), set()
+
+    def progress(stage, done):
+        if stage != "decoding":
+            stages.add(stage)
+            cancel.set()
+
+    with pytest.raises(diafuse.Cancelled):
+        diafuse.diarize(clip, method=method, progress=progress, cancel=cancel)
+    assert len(stages) == 1

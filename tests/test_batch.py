@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diafuse
-from diafuse import batch
+from diafuse.batch import scheduling
 from diafuse.batch.executors import LocalExecutor
-from diafuse.batch.meetings import find_meetings
+from diafuse.batch.folders import find_meetings
 
 QUICK = {"method": "mvbic", "threads": 2}
 
@@ -35,7 +35,7 @@ def corpus(clip, tmp_path):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    monkeypatch.setattr(batch, "LocalExecutor", ThreadPoolExecutor)
+    monkeypatch.setattr(scheduling, "LocalExecutor", ThreadPoolExecutor)
 
 
 def results(folder):
@@ -45,11 +45,11 @@ def results(folder):
 def test_meetings_are_found_and_named_apart(tmp_path):
     for name in [
         *["a.wav", "a.mp3", "B.wav", "b/part10.wav", "b/part2.wav", "b/stems/x.wav", "b/reference.rttm"],
-        *["ami/audio/1.wav", "talk.v2.WAV", "notes.txt", "._a.wav", "papers/x.pdf", "out/x.wav"],
+        *["ami/audio/1.wav", "talk.v2.WAV", "notes.txt", "._a.wav", "papers/x.pdf", "out/x.rttm"],
     ]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("text")
-    meetings, _ = find_meetings(tmp_path, tmp_path / "out")
+    meetings = find_meetings(tmp_path, tmp_path / "out").meetings
     assert {meeting.name: [file.name for file in meeting.files] for meeting in meetings} == {
         "a.wav": ["a.wav"],
         "a.mp3": ["a.mp3"],
@@ -88,13 +88,12 @@ def test_only_complete_results_of_the_same_input_and_options_are_skipped(corpus,
 
     out = tmp_path / "out"
     assert len(run().done) == len(run(threads=1).skipped) == 6
-    (out / "m0.rttm").write_text("SPEAKER m0")
     (out / "m1.rttm").unlink()
     (out / ".diafuse" / "m2.done").write_text("{")
     before = (corpus / "m3.wav").stat()
     (corpus / "m3.wav").write_bytes((corpus / "m3.wav").read_bytes()[:-2] + b"\x7f\x7f")
     os.utime(corpus / "m3.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert run().done == ("m0", "m1", "m2", "m3")
+    assert run().done == ("m1", "m2", "m3")
     assert not run(speakers=2).skipped
     monkeypatch.setattr("diafuse.batch.job.__version__", "99")
     assert not run(speakers=2).skipped
@@ -138,7 +137,7 @@ def test_a_stopped_batch_leaves_no_worker_and_resumes(corpus, tmp_path, how, in_
 
 @given(st.lists(st.integers(0, 10**9), min_size=1), st.integers(1, 64))
 def test_every_meeting_gets_a_thread_and_the_last_gets_all(sizes, cores):
-    shares = batch.share_cores([*sizes, 1], cores)
+    shares = scheduling.share_cores([*sizes, 1], cores)
     assert all(1 <= share <= cores for share in shares) and shares[-1] == cores
 
 

@@ -19,7 +19,7 @@ from typer.main import get_command
 
 import diafuse
 from diafuse.cli.app import app
-from diafuse.methods import fused
+from diafuse.methods.fused import offline
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,16 +50,16 @@ def anchors(page):
 
 @pytest.fixture(scope="module", autouse=True)
 def diarize_each_way_once():
-    outcomes, run = {}, fused.run
+    outcomes, run = {}, offline.run
 
-    def remembered(recording, options, progress):
+    def remembered(recording, options, models, runtime):
         key = repr((recording.name, recording.start, recording.samples, recording.channels, options))
         if key not in outcomes:
-            outcomes[key] = run(recording, options, progress)
+            outcomes[key] = run(recording, options, models, runtime)
         return outcomes[key]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fused, "run", remembered)
+        patch.setattr(offline, "run", remembered)
         yield
 
 

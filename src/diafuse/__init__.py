@@ -16,10 +16,10 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that the command starts without NumPy.
 _HOMES = {
-    "diarize": "api",
-    "name_speakers": "api",
-    "save_tracks": "api",
-    "beamform": "api",
+    "diarize": "api.diarization",
+    "name_speakers": "api.labelling",
+    "save_tracks": "api.delivery",
+    "beamform": "api.beamforming",
     "diarize_folder": "batch",
     "load": "formats",
     "score": "scoring",
@@ -31,15 +31,17 @@ _HOMES = {
     "DiafuseError": "errors",
     "InputError": "errors",
     "ModelError": "errors",
+    "Cancelled": "errors",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from diafuse.api import beamform as beamform
-    from diafuse.api import diarize as diarize
-    from diafuse.api import name_speakers as name_speakers
-    from diafuse.api import save_tracks as save_tracks
+    from diafuse.api.beamforming import beamform as beamform
+    from diafuse.api.delivery import save_tracks as save_tracks
+    from diafuse.api.diarization import diarize as diarize
+    from diafuse.api.labelling import name_speakers as name_speakers
     from diafuse.batch import diarize_folder as diarize_folder
+    from diafuse.errors import Cancelled as Cancelled
     from diafuse.errors import DiafuseError as DiafuseError
     from diafuse.errors import InputError as InputError
     from diafuse.errors import ModelError as ModelError

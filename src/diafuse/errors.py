@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 
 
 class DiafuseError(Exception):
@@ -18,6 +19,12 @@ class ModelError(DiafuseError):
 
 class Cancelled(DiafuseError):
     """The caller set the `cancel` event."""
+
+
+def check_count(name: str, count: int | None) -> None:
+    """Refuse anything but None or a whole number from 1 up."""
+    if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
+        raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
 
 
 @contextmanager

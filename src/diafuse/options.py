@@ -3,11 +3,11 @@
 import math
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
-from diafuse.errors import InputError
+from diafuse.errors import InputError, check_count
 from diafuse.files import AnyPath
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ class Options:
         _check_choice("method", self.method, METHODS)
         self._check_counts()
         if self.streams is not None:
-            self._check_streams(self.streams)
+            streams = (self.streams,) if isinstance(self.streams, str) else tuple(self.streams)
+            object.__setattr__(self, "streams", streams)
+            self._check_streams(streams)
         if isinstance(self.weighting, Mapping):
             self._check_weights(self.weighting)
         elif self.weighting is not None:
@@ -100,10 +102,10 @@ class Options:
         return tuple(stream if isinstance(stream, str) else stream.name for stream in self.streams)
 
 
-def check_count(name: str, count: int | None) -> None:
-    """Refuse anything but None or a whole number from 1 up."""
-    if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
-        raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
+def take[T](kind: type[T], choices: dict[str, Any]) -> T:
+    """A dataclass made from those keywords that are its fields, which are taken out of `choices`."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: choices.pop(name) for name in names if name in choices})
 
 
 def _check_choice(what: str, given: object, choices: tuple[str, ...]) -> None:

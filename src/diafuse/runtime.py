@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from diafuse.errors import Cancelled
+from diafuse.errors import Cancelled, check_count
 
 # Called with a stage's name and the share of it that is done, from 0 to 1; possibly from another thread.
 type Progress = Callable[[str, float], None]
@@ -27,6 +27,7 @@ class Runtime:
     cancel: threading.Event | None = None  # once it is set, the next report or step raises `Cancelled`
 
     def __post_init__(self) -> None:
+        check_count("threads", self.threads)
         if self.cancel is not None:
             object.__setattr__(self, "progress", partial(self._report, self.progress))
 

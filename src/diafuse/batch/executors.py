@@ -58,7 +58,7 @@ def _hold_on(lifeline: Connection) -> None:
     """Leave Ctrl-C to the parent, and end this worker as soon as the parent lets go."""
 
     def watch() -> None:
-        with suppress(EOFError):
+        with suppress(EOFError, OSError):
             lifeline.recv()
         os._exit(1)
 

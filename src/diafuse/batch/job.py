@@ -1,4 +1,4 @@
-"""One meeting's work, and the receipt by which a later batch knows that it is done."""
+"""One meeting's work, and whether an earlier batch has done it."""
 
 import hashlib
 import json
@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from diafuse import __version__
-from diafuse.api import diarize, save_tracks
-from diafuse.batch.meetings import Meeting
-from diafuse.files import atomic_write, check_outputs
+from diafuse.api.delivery import Delivery
+from diafuse.api.diarization import diarized
+from diafuse.batch.meetings import TRACKS, MeetingFiles
+from diafuse.batch.receipts import Receipt, read_receipt, receipt_path
+from diafuse.batch.transcripts import clock_note, read_best
+from diafuse.errors import InputError
+from diafuse.files import adopt, check_outputs, checksum, is_own
 from diafuse.formats import FORMATS
-from diafuse.formats.sources import file_checksum
-
-RECEIPTS = ".diafuse"  # a folder among the results
+from diafuse.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,8 @@ class Recipe:
 
     output: Path
     formats: tuple[str, ...]
-    exclusive: bool
-    page_audio: bool
     tracks: bool
+    delivery: Delivery  # but for its files and its folder of tracks
     choices: Mapping[str, Any]  # for `diarize`, with the voice model and the known voices settled
     models: tuple[str, ...]  # checksums
     notes: tuple[str, ...]  # for every result
@@ -36,61 +37,122 @@ class Recipe:
 class Job:
     """Everything that a worker, on this machine or another, needs to know."""
 
-    meeting: Meeting
+    meeting: MeetingFiles
     recipe: Recipe
 
     def run(self, threads: int) -> tuple[str, ...]:
         """Diarize and save, and return the meeting's own warnings."""
-        recipe, key = self.recipe, self._key()
-        samples = recipe.choices["voices"].files if recipe.choices["voices"] else ()
-        check_outputs(self._outputs.values(), [*self.meeting.files, *samples])
-        found = diarize(self.meeting.files, threads=threads, **recipe.choices)
-        result = replace(found, name=self.meeting.name, notes=found.notes + recipe.notes)
-        if recipe.exclusive:
-            result = result.exclusive()
-        for format, path in self._outputs.items():
-            result.save(path, format=format, audio=recipe.page_audio)
-        receipt: dict[str, Any] = {"key": key, "outputs": self._checksums()}
-        if recipe.tracks:
-            paths = save_tracks(found, self._tracks, keep=samples, threads=threads).values()
-            receipt["tracks"] = {path.name: file_checksum(path) for path in paths}
-        with atomic_write(self._receipt) as draft:
-            draft.write_text(json.dumps(receipt), encoding="utf-8")
-        return found.notes
+        meeting, recipe, runtime, key = self.meeting, self.recipe, Runtime(threads), self._key()
+        self._adopt_earlier_outputs()
+        transcript, words, notes = read_best(meeting)
+        self._check_words(words, notes)
+        inputs = (*recipe.delivery.keep, *meeting.files, *filter(None, [transcript]))
+        kept = self.kept()
+        check_outputs([path for path in self.outputs.values() if path not in kept], inputs, force=True)
+        with diarized(meeting.files, runtime, **self._choices) as (found, recording):
+            if transcript and (note := clock_note(transcript, found)):
+                words, notes = None, [*notes, note]
+                self._check_words(words, notes)
+            found, kept = replace(found, notes=found.notes + recipe.notes), self.kept()  # time has passed
+            delivery = replace(
+                recipe.delivery,
+                files={path: format for format, path in self.outputs.items() if path not in kept},
+                transcript=words,
+                tracks=self._tracks if recipe.tracks else None,
+                keep=inputs,
+            )
+            result = delivery.finish(found)
+            delivery.save(result, True)
+            outputs = {format: checksum(path) for path, format in delivery.files.items()}
+            paths = delivery.save_tracks(found, recording, runtime).values()
+        tracks = {path.name: checksum(path) for path in paths} if recipe.tracks else None
+        Receipt(key, outputs, tracks).save(self._receipt)
+        return (*notes, *(note for note in result.notes if note not in recipe.notes))
 
     def is_done(self) -> bool:
-        """Whether every output is as it was written, from the same input, options, models and version."""
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            receipt = json.loads(self._receipt.read_bytes())
-            tracks = dict(receipt["tracks"]) if self.recipe.tracks else {}
+        """Whether each output is kept, or was made from the same input, options, models and version."""
+        receipt, kept = read_receipt(self._receipt), self.kept()
+        wanted = {format: path for format, path in self.outputs.items() if path not in kept}
+        if not wanted and not self.recipe.tracks:
+            return True
+        tracks = receipt.tracks if self.recipe.tracks else {}
+        with suppress(OSError):
             return (
-                receipt["key"] == self._key()
-                and self._checksums().items() <= receipt["outputs"].items()
-                and all(file_checksum(self._tracks / name) == known for name, known in tracks.items())
+                receipt.key == self._key()
+                and all(receipt.outputs.get(format) == checksum(path) for format, path in wanted.items())
+                and tracks is not None
+                and all((self._tracks / name).is_file() for name in tracks)
+                and not (self.recipe.delivery.force and self._edited_tracks(receipt))
             )
         return False
 
+    def kept(self) -> list[Path]:
+        """The outputs that are not to be replaced, as diafuse did not write them or they were edited."""
+        if self.recipe.delivery.force:
+            return []
+        receipt = read_receipt(self._receipt)
+        return [
+            *(
+                path
+                for format, path in self.outputs.items()
+                if path.is_file() and receipt.outputs.get(format) != checksum(path) and not is_own(path)
+            ),
+            *self._edited_tracks(receipt),
+        ]
+
     @property
-    def _outputs(self) -> dict[str, Path]:
-        name, folder = self.meeting.name, self.recipe.output
-        return {format: folder / f"{name}{FORMATS[format].extension}" for format in self.recipe.formats}
+    def outputs(self) -> dict[str, Path]:
+        stem, folder = self.meeting.stem, self.recipe.output
+        return {format: folder / f"{stem}{FORMATS[format].extension}" for format in self.recipe.formats}
 
     @property
     def _tracks(self) -> Path:
-        return self.recipe.output / f"{self.meeting.name}.tracks"
+        return self.recipe.output / f"{self.meeting.stem}{TRACKS}"
 
     @property
     def _receipt(self) -> Path:
-        return self.recipe.output / RECEIPTS / f"{self.meeting.name}.done"
+        return receipt_path(self.recipe.output, self.meeting.stem)
+
+    @property
+    def _choices(self) -> dict[str, Any]:
+        meeting, choices = self.meeting, {**self.recipe.choices, "name": self.meeting.name}
+        choices["channels"] = choices["channels"] or meeting.channels
+        if meeting.in_step and choices["offsets"] is None and not choices["join"]:
+            choices["offsets"] = [0.0] * len(meeting.files)
+        return choices
 
     def _key(self) -> str:
         """Inputs are known by their status, not read: the change time moves even if a copy keeps the date."""
-        statuses = {str(file): file.stat() for file in self.meeting.files}
+        statuses = {str(file): file.stat() for file in (*self.meeting.files, *self.meeting.transcripts)}
         inputs = {path: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in statuses.items()}
-        recipe = self.recipe
-        choices = {**recipe.choices, "voice_model": None}  # known by its checksum, wherever it lies
-        facts = [__version__, inputs, choices, recipe.models, recipe.exclusive, recipe.page_audio]
+        choices = {**self._choices, "voice_model": None}  # known by its checksum, wherever it lies
+        delivery = replace(self.recipe.delivery, keep=(), force=False)
+        facts = [__version__, inputs, choices, self.recipe.models, delivery]
         return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()
 
-    def _checksums(self) -> dict[str, str]:
-        return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in self._outputs.items()}
+    def _check_words(self, words: Any, notes: list[str]) -> None:
+        needy = [format for format in self.recipe.formats if FORMATS[format].needs_transcript]
+        if needy and words is None and not self.recipe.choices.get("transcribe"):
+            cause = notes[-1] if notes else "none lies beside the audio; give --transcribe"
+            raise InputError(f"{needy[0]} needs a transcript: {cause}")
+
+    def _edited_tracks(self, receipt: Receipt) -> list[Path]:
+        """Tracks are large, so only those touched since the receipt are read."""
+        known = {self._tracks / name: each for name, each in (receipt.tracks or {}).items()}
+        return [
+            path
+            for path in known
+            if self.recipe.tracks
+            and path.is_file()
+            and path.stat().st_mtime_ns >= self._receipt.stat().st_mtime_ns
+            and checksum(path) != known[path]
+        ]
+
+    def _adopt_earlier_outputs(self) -> None:
+        """What the receipt vouches for is diafuse's own, whichever host or user wrote it."""
+        receipt = read_receipt(self._receipt)
+        known = {self._tracks / name: each for name, each in (receipt.tracks or {}).items()}
+        known |= {path: receipt.outputs.get(format, "") for format, path in self.outputs.items()}
+        for path, each in known.items():
+            if each and not is_own(path):
+                adopt(path, each)

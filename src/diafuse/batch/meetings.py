@@ -1,21 +1,31 @@
-"""Finding the meetings in a folder."""
+"""The meetings of a corpus, however they were listed, and the names of their results."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
 
-from diafuse.audio.decode import MEDIA_SUFFIXES, is_media
-from diafuse.errors import InputError
+from diafuse.formats import FORMATS
+
+TRACKS = ".tracks"  # ends the name of a meeting's folder of tracks
+LISTED = 10  # files that a note names; the summary has them all
 
 
 @dataclass(frozen=True)
-class Meeting:
-    """One meeting's recordings, and the name for its results."""
+class MeetingFiles:
+    """One meeting's recordings."""
 
-    name: str
+    name: str  # its id, in the summary and inside its results
     files: tuple[Path, ...]
+    stem: str  # of its results' files
+    folder: Path | None = None  # if it has one to itself
+    transcripts: tuple[Path, ...] = ()  # files that may be its transcript
+    in_step: bool = False  # a manifest says that the files start together
+    channel_ids: tuple[int, ...] = (0,)  # as a lhotse manifest numbers them
+    channels: tuple[int, ...] | None = None  # those that a manifest uses, counted from 1 through the files
 
     @property
     def size(self) -> int:
@@ -23,59 +33,66 @@ class Meeting:
         return sum(file.stat().st_size for file in self.files if file.exists())
 
 
-def find_meetings(folder: Path, output: Path) -> tuple[list[Meeting], dict[str, str]]:
-    """Each sub-folder with media and each loose media file, and why any other sub-folder cannot be read.
+@dataclass
+class Corpus:
+    """What was found."""
 
-    A loose file goes by its stem, or by its whole name where two meetings would otherwise share results.
+    meetings: list[MeetingFiles] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # the cause, by name
+    passed_over: dict[Path, str] = field(default_factory=dict)  # the reason, by file
+    notes: list[str] = field(default_factory=list)
+
+    def passed_over_notes(self, root: Path) -> list[str]:
+        """A line for each reason and kind of file, so that no kind hides behind another."""
+        kinds: dict[tuple[str, str], list[str]] = {}
+        for path, reason in self.passed_over.items():
+            shown = path.relative_to(root) if path.is_relative_to(root) else path
+            kinds.setdefault((reason, path.suffix.lower()), []).append(shown.as_posix())
+        return [
+            f"passed over ({reason}): {', '.join(names[:LISTED])}"
+            + f" and {len(names) - LISTED} more" * (len(names) > LISTED)
+            for (reason, _), names in kinds.items()
+        ]
+
+
+def matches(file: PurePath, pattern: str | None) -> bool:
+    """Whether a glob fits the end of a file's path, in any case."""
+    if pattern is None:
+        return True
+    globs = PurePath(pattern.casefold()).parts
+    parts = [part.casefold() for part in file.parts[-len(globs) :]]
+    return len(parts) == len(globs) and all(map(fnmatchcase, parts, globs, strict=True))
+
+
+def natural_order(path: Path) -> tuple[str, str]:
+    """A key that puts part2 before part10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name
+
+
+def distinct_stems(choices: Sequence[tuple[str, str]]) -> list[str]:
+    """For each meeting its first choice of stem, or its second, such that no two share an output.
+
+    That holds in every format, and on file systems that ignore case or Unicode forms.
+
+    >>> distinct_stems([("a", "a.wav"), ("A", "A.mp3"), ("b.labels", "b.labels.wav"), ("b", "b.flac")])
+    ['a.wav', 'A.mp3', 'b.labels.wav', 'b']
     """
-    found: dict[Path, list[Path]] = {}
-    unreadable = {}
-    try:
-        entries = _entries(folder, output)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
-    for entry in entries:
-        try:
-            if files := _recordings(entry, output) if entry.is_dir() else _media([entry]):
-                found[entry] = files
-        except OSError as error:
-            unreadable[entry.name] = f"{error.filename}: {error.strerror}"
-    if not found and not unreadable:
-        raise InputError(f"{folder}: holds no audio or video files")
-    meetings = [Meeting(name, tuple(found[entry])) for entry, name in _names(found).items()]
-    return meetings, unreadable
+    endings = [TRACKS, *(format.extension.casefold() for format in FORMATS.values())]
+    uses = Counter(_folded(first) for first, _ in choices)
+    stems, taken = [""] * len(choices), set[str]()
+
+    def outputs(stem: str) -> set[str]:
+        folded = _folded(stem)
+        return {folded + ending for ending in endings}
+
+    for index, (first, second) in sorted(enumerate(choices), key=lambda item: item[1][0].count(".")):
+        stem = first if uses[_folded(first)] == 1 and taken.isdisjoint(outputs(first)) else second
+        while not taken.isdisjoint(outputs(stem)):
+            stem += "_"
+        taken |= outputs(stem)
+        stems[index] = stem
+    return stems
 
 
-def _recordings(folder: Path, output: Path) -> list[Path]:
-    """The media in a meeting's folder or, if there are none, in the folders below it."""
-    entries = _entries(folder, output)
-    below = (entry for entry in entries if entry.is_dir())
-    return _media(entries) or [file for entry in below for file in _recordings(entry, output)]
-
-
-def _media(entries: Iterable[Path]) -> list[Path]:
-    """A broken link that is named as a recording counts, so that it is reported and not passed over."""
-    return [e for e in entries if is_media(e) or (e.suffix.lower() in MEDIA_SUFFIXES and not e.exists())]
-
-
-def _entries(folder: Path, output: Path) -> list[Path]:
-    """What is not hidden, with part2 before part10."""
-    visible = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    return sorted(
-        (entry for entry in visible if not (entry.is_dir() and entry.resolve() == output.resolve())),
-        key=lambda entry: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name), entry.name),
-    )
-
-
-def _names(entries: Iterable[Path]) -> dict[Path, str]:
-    """Names that differ even on a file system that ignores case."""
-    short = {entry: entry.name if entry.is_dir() else entry.stem for entry in entries}
-    uses = Counter(name.casefold() for name in short.values())
-    names, taken = {}, set()
-    for entry, name in short.items():
-        name = name if uses[name.casefold()] == 1 else entry.name
-        while name.casefold() in taken:
-            name += "_"
-        taken.add(name.casefold())
-        names[entry] = name
-    return names
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

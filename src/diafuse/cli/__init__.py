@@ -21,20 +21,24 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
-    status = execute(sys.argv[1:])
+    status = execute(None if sys.argv[1:] else [])
     gc.freeze()  # spares a last, slow collection
     sys.exit(status)
 
 
-def execute(arguments: Sequence[str]) -> int:
-    """Carry out a command line, and return its exit status. Whatever goes wrong becomes one line."""
+def execute(arguments: Sequence[str] | None) -> int:
+    """Carry out a command line, and return its exit status. Whatever goes wrong becomes one line.
+
+    None is the process's own, in which Typer expands `*.wav` on Windows, whose shells do not.
+    """
     try:
         from typer import TyperException
 
         from diafuse.cli.app import app
 
         try:
-            return app(list(arguments) or ["--help"], prog_name="diafuse", standalone_mode=False) or 0
+            line = None if arguments is None else list(arguments) or ["--help"]
+            return app(line, prog_name="diafuse", standalone_mode=False) or 0
         except TyperException as error:
             say(f"error: {error.format_message()}")
             return error.exit_code

@@ -13,6 +13,7 @@ from diafuse.errors import InputError
 from diafuse.options import METHODS, STREAMS, WEIGHTINGS, Options
 
 type Choices = dict[str, Any]  # keyword arguments for the library
+type Group = Callable[..., Choices]  # its parameters are options
 type Command = Callable[..., Any]
 
 Files = Annotated[
@@ -44,6 +45,10 @@ Tracks = Annotated[
 ]
 Exclusive = Annotated[bool, Option("--exclusive", help="One speaker at a time.")]
 NoAudio = Annotated[bool, Option("--no-audio", help="Leave the recording out of an HTML page.")]
+Force = Annotated[bool, Option("--force", help="Replace even files that are not as diafuse wrote them.")]
+Name = Annotated[
+    str | None, Option(metavar="ID", help="The recording's id, as in RTTM.  [default: from the file's name]")
+]
 Threads = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
 
 
@@ -57,8 +62,6 @@ def method_choices(
         str, Option(metavar="RULE", help=f"{', '.join(WEIGHTINGS)}, or weights such as mfcc=0.9,delay=0.1.")
     ] = "auto",
     voice_model: VoiceModel = None,
-    voices: Voices = None,
-    name_by_file: NameByFile = False,
 ) -> Choices:
     return {
         "speakers": speakers,
@@ -68,9 +71,24 @@ def method_choices(
         "streams": None if streams is None else items(streams),
         "weighting": _weights(weighting) if "=" in weighting else weighting,
         "voice_model": voice_model,
-        "voices": voices,
-        "name_by_file": name_by_file,
     }
+
+
+def labelling_choices(voices: Voices = None, name_by_file: NameByFile = False) -> Choices:
+    return locals()
+
+
+def output_choices(
+    outputs: Outputs = None,
+    format: Format = None,
+    transcript: Transcript = None,
+    rename: Rename = None,
+    exclusive: Exclusive = False,
+    no_audio: NoAudio = False,
+    tracks: Tracks = None,
+    force: Force = False,
+) -> Choices:
+    return locals()
 
 
 def audio_choices(
@@ -101,18 +119,23 @@ def clock_choices(
     return {"offsets": times, "clock": clock}
 
 
-def with_choices(*groups: Callable[..., Choices]) -> Callable[[Command], Command]:
-    """Give a command each group's parameters as options; it gets what the groups return as `**choices`."""
+def with_choices(*groups: Group, **named: Group) -> Callable[[Command], Command]:
+    """Give a command each group's parameters as options.
+
+    It gets what a named group returns as the argument of that name, and what the others do as `**choices`.
+    """
 
     def decorate(command: Command) -> Command:
-        *own, _choices = inspect.signature(command).parameters.values()
-        added = {group: inspect.signature(group).parameters for group in groups}
+        parameters = inspect.signature(command).parameters.values()
+        own = [each for each in parameters if each.kind != each.VAR_KEYWORD and each.name not in named]
+        added = {group: inspect.signature(group).parameters for group in (*named.values(), *groups)}
 
         @wraps(command, assigned=("__name__", "__doc__"))
         def wrapper(**given: Any) -> Any:
-            for group, parameters in added.items():
-                given |= group(**{name: given.pop(name) for name in parameters})
-            return command(**given)
+            read = {group: group(**{name: given.pop(name) for name in added[group]}) for group in added}
+            for group in groups:
+                given |= read[group]
+            return command(**given, **{name: read[group] for name, group in named.items()})
 
         everything = [*own, *(each for parameters in added.values() for each in parameters.values())]
         wrapper.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]

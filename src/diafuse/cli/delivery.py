@@ -1,18 +1,22 @@
-"""What `run` and `convert` do with a result: check the plan first, then name, transcribe, save and print."""
+"""What a command does with a result: its outputs are checked first, and afterwards saved and printed."""
 
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import diafuse
 from diafuse import formats
-from diafuse.cli.terminal import progress_bars, table, write
+from diafuse.api.delivery import Delivery, read_words
+from diafuse.cli.terminal import progress_bars, say_notes, table, write
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, check_outputs, make_folder
 from diafuse.result import PageAudio, Result
+from diafuse.runtime import Runtime
+
+if TYPE_CHECKING:
+    from diafuse.audio.recording import Recording
 
 STDOUT = Path("-")
 
@@ -21,20 +25,71 @@ STDOUT = Path("-")
 class Plan:
     """Outputs that are known to be possible."""
 
-    files: dict[Path, str]  # with the format of each
+    delivery: Delivery
     printed: str | None  # the format for stdout
 
 
-def plan(outputs: Sequence[Path], format: str | None, inputs: Iterable[AnyPath | None], words: bool) -> Plan:
-    """`format` is for a file whose extension leaves it open, as .json does, and otherwise for stdout."""
+def plan(
+    outputs: Sequence[Path] | None,
+    format: str | None,
+    inputs: Iterable[AnyPath | None],
+    words: bool,
+    *,
+    speakers: Sequence[str] = (),
+    transcript: Path | None = None,
+    rename: Sequence[str] | None = None,
+    exclusive: bool = False,
+    no_audio: bool = False,
+    tracks: Path | None = None,
+    force: bool = False,
+) -> Plan:
+    """Check the output options. `words` says whether the result will have any without `transcript`.
+
+    `format` is for a file whose extension leaves it open, as .json does, and otherwise for stdout.
+    """
+    outputs, words = outputs or [], words or transcript is not None
     wanted = formats.check(None, format or "rttm", transcript=words)
     paths = [path for path in outputs if path != STDOUT]
-    check_outputs(paths, filter(None, inputs))
+    keep = tuple(filter(None, [*inputs, transcript]))
+    check_outputs(paths, keep, force=force)
     taken = [path for path in paths if format and STDOUT not in outputs and _could_be(path, wanted)]
-    files = {
-        path: (wanted if path in taken else formats.check(path, transcript=words)).name for path in paths
-    }
-    return Plan(files, wanted.name if STDOUT in outputs or (format and not taken) else None)
+    delivery = Delivery(
+        files={p: (wanted if p in taken else formats.check(p, transcript=words)).name for p in paths},
+        names=read_names(rename or [], speakers),
+        transcript=read_words(transcript),
+        exclusive=exclusive,
+        page_audio=not no_audio,
+        tracks=tracks,
+        keep=keep,
+        force=force,
+    )
+    if tracks:
+        check_outputs([make_folder(tracks) / "diafuse.check"])
+    return Plan(delivery, wanted.name if STDOUT in outputs or (format and not taken) else None)
+
+
+def deliver(
+    found: Result,
+    plan: Plan,
+    recording: Recording | None,
+    threads: int | None = None,
+    audio: PageAudio = True,
+    said: Sequence[str] = (),
+) -> None:
+    """Save and print. A page plays `audio` if the recording is not open. Notes in `said` are not repeated."""
+    result = plan.delivery.finish(found)
+    say_notes(note for note in result.notes if note not in said)
+    plan.delivery.save(result, audio)
+    if plan.printed:
+        write(formats.dumps(result, plan.printed, audio=plan.delivery.page_audio and audio))
+    elif not plan.delivery.files:
+        text = formats.dumps(result, "txt") if result.transcript else _turns(result)
+        write(f"{text}\n{_talk_time(result)}")
+    elif sys.stdout.isatty():
+        write(_talk_time(result))
+    if plan.delivery.tracks and recording:
+        with progress_bars() as progress:
+            plan.delivery.save_tracks(found, recording, Runtime(threads, progress))
 
 
 def voice_inputs(voices: Path | None) -> list[Path]:
@@ -46,29 +101,6 @@ def voice_inputs(voices: Path | None) -> list[Path]:
     return voice_files(voices)
 
 
-def check_tracks(folder: Path | None, audio: Sequence[AnyPath] | Result) -> None:
-    """Refuse tracks that cannot be written, or whose recording cannot be read once more."""
-    if folder is None:
-        return
-    if isinstance(audio, Result):
-        from diafuse.audio.reopening import own_files
-
-        audio = own_files(audio)
-    for path in map(Path, audio):
-        if path == STDOUT or path.is_fifo() or path.is_char_device():
-            raise InputError(f"{path}: --tracks reads the recording again, so it needs a file, not a pipe")
-    check_outputs([make_folder(folder) / "diafuse.check"])
-
-
-def read_words(path: Path | None) -> Any:
-    """The transcript in a file, if one is named."""
-    if path is None:
-        return None
-    from diafuse.transcript.reading import read_transcript
-
-    return read_transcript(path)
-
-
 def read_names(renames: Sequence[str], speakers: Sequence[str] = ()) -> dict[str, str]:
     """OLD=NEW pairs. Names may hold "=" and ",", so the text is cut only around a speaker's label."""
     label = "|".join([*map(re.escape, sorted(speakers, key=len, reverse=True)), r"SPEAKER_\d+"])
@@ -78,52 +110,6 @@ def read_names(renames: Sequence[str], speakers: Sequence[str] = ()) -> dict[str
             raise InputError(f"--rename {pair}: write OLD=NEW, as in 'SPEAKER_00=Ann Lee'")
         names[found[1]] = found[2]
     return names
-
-
-def without_absent(result: Result, names: dict[str, str]) -> tuple[Result, dict[str, str]]:
-    """A name for a speaker who was not found becomes a note: it is no reason to lose a run's work."""
-    notes = [
-        f"no speaker is called {old}, so nobody is named {names[old]}"
-        for old in names.keys() - result.speakers
-    ]
-    present = {old: new for old, new in names.items() if old in result.speakers}
-    return replace(result, notes=(*result.notes, *sorted(notes))), present
-
-
-def finish(result: Result, names: dict[str, str], exclusive: bool, words: Any) -> Result:
-    """The result as the user asked for it."""
-    result = result.rename(names) if names else result
-    result = result.exclusive() if exclusive else result
-    return result if words is None else result.with_transcript(words)
-
-
-def deliver(result: Result, plan: Plan, audio: PageAudio) -> None:
-    """Save and print. Pages come last, as they are slow and may fail for want of their audio."""
-    for path, format in sorted(plan.files.items(), key=lambda item: item[1] == "html"):
-        result.save(path, format=format, audio=audio)
-    if plan.printed:
-        write(formats.dumps(result, plan.printed, audio=audio))
-    elif not plan.files:
-        write(
-            f"{formats.dumps(result, 'txt') if result.transcript else _turns(result)}\n{_talk_time(result)}"
-        )
-    elif sys.stdout.isatty():
-        write(_talk_time(result))
-
-
-def deliver_tracks(
-    result: Result,
-    names: dict[str, str],
-    folder: Path | None,
-    audio: Sequence[Path] | None,
-    keep: Iterable[AnyPath | None],
-    threads: int | None,
-) -> None:
-    """Tracks are made from the turns with their overlap, even if the other outputs are exclusive."""
-    if folder is not None:
-        with progress_bars() as progress:
-            settings: dict[str, Any] = {"keep": filter(None, keep), "threads": threads, "progress": progress}
-            diafuse.save_tracks(result.rename(names), folder, audio=audio, **settings)
 
 
 def _could_be(path: Path, format: formats.Format) -> bool:

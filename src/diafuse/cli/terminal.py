@@ -1,5 +1,6 @@
 """All that the command prints: results on stdout; progress, notes and errors on stderr."""
 
+import errno
 import os
 import re
 import sys
@@ -36,7 +37,7 @@ def write(text: str) -> None:
         sys.stdout.buffer.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again at exit
-        if not isinstance(error, BrokenPipeError):  # as from `| head`, which is no fault
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # from `| head`, on POSIX and on Windows
             raise DiafuseError(f"standard output: cannot write: {error.strerror}") from None
 
 

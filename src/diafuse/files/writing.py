@@ -14,9 +14,7 @@ from diafuse.files.record import adopt, checksum, is_own
 
 TURNS_ONLY = (".rttm", ".del")  # such a file is neither a recording nor a transcript
 # A result and a page say that they are diafuse's, so they are known even when corrected or moved.
-_OWN_MARK = re.compile(
-    rb'\{\s*"format":\s*"diafuse"|<!doctype html>(?s:.*)(content="diafuse"|: who spoke when<)'
-)
+_OWN_MARK = re.compile(rb'(?s)\{\s*"format":\s*"diafuse"|<!doctype .*(content="diafuse"|who spoke when</t)')
 HEAD_BYTES = 2048  # hold either mark
 
 

@@ -1,0 +1,104 @@
+"""What is added to turns from the recording: the speakers' names, and their words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from threading import Event
+from typing import TYPE_CHECKING
+
+from diafuse.files import AnyPath
+from diafuse.result import Result
+from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
+
+if TYPE_CHECKING:
+    from diafuse.audio.inputs import Inputs
+    from diafuse.audio.recording import Recording
+    from diafuse.models.embedder import Embedder
+    from diafuse.speakers.namer import Namer
+    from diafuse.speakers.voices import Voices
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelling:
+    """What to add. `diarize` describes the fields."""
+
+    voices: AnyPath | Voices | None = None
+    name_by_file: bool = False
+
+    @property
+    def names(self) -> bool:
+        return self.voices is not None or self.name_by_file
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """The steps that a `Labelling` asks for, with their models loaded."""
+
+    namer: Namer | None = None
+
+    def needs_audio(self, result: Result) -> bool:
+        return bool(self.namer and self.namer.needs_audio(result))
+
+    def __call__(self, result: Result, recording: Recording | None) -> Result:
+        return self.namer(result, recording) if self.namer else result
+
+
+def load_labeller(
+    asked: Labelling, voice_model: AnyPath | None, runtime: Runtime, embedder: Embedder | None = None
+) -> Labeller:
+    """Load models and known voices, so that a fault in them shows before the slow work."""
+    namer = None
+    if asked.names:
+        from diafuse.speakers.namer import prepare
+
+        namer = prepare(asked.voices, asked.name_by_file, voice_model, runtime)
+    return Labeller(namer)
+
+
+@contextmanager
+def labelled(
+    result: Result,
+    asked: Labelling,
+    runtime: Runtime,
+    *,
+    voice_model: AnyPath | None = None,
+    audio: Inputs | None = None,
+    sample_rate: int | None = None,
+    needs_audio: bool = False,
+) -> Iterator[tuple[Result, Recording | None]]:
+    """A finished result with names or words, and its recording if that or the caller needs it."""
+    if asked == Labelling() and not needs_audio:  # spares `convert` the loading of NumPy
+        yield result, None
+        return
+    from diafuse.audio.reopening import reopen
+
+    with one_blas_thread():
+        label = load_labeller(asked, voice_model, runtime)
+        needed = needs_audio or label.needs_audio(result)
+        with reopen(result, audio, sample_rate, runtime) if needed else nullcontext() as recording:
+            yield label(result, recording), recording
+
+
+def name_speakers(
+    result: Result,
+    voices: AnyPath | None = None,
+    *,
+    name_by_file: bool = False,
+    voice_model: AnyPath | None = None,
+    audio: Inputs | None = None,
+    sample_rate: int | None = None,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+    cancel: Event | None = None,
+) -> Result:
+    """Name a finished result's anonymous speakers, as `diarize` would have. Names already given stay.
+
+    The recording is read only for `name_by_file`, or if the result holds no embeddings. `audio` gives it
+    where the result's own files are not to be found.
+    """
+    asked, runtime = Labelling(voices=voices, name_by_file=name_by_file), Runtime(threads, progress, cancel)
+    with labelled(result, asked, runtime, voice_model=voice_model, audio=audio, sample_rate=sample_rate) as (
+        named,
+        _,
+    ):
+        return named

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import soundfile
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import diafuse
 from diafuse.methods.outcome import Outcome
@@ -32,6 +32,7 @@ def test_every_public_name_is_documented():
     for name in diafuse.__all__:  # in the source, as a dataclass makes up a `__doc__` of its own
         [definition] = ast.parse(inspect.getsource(getattr(diafuse, name))).body
         assert ast.get_docstring(definition), name
+        inspect.signature(getattr(diafuse, name).__init__ if name[0].isupper() else getattr(diafuse, name))
 
 
 def test_every_keyword_of_diarize_is_described():
@@ -100,7 +101,7 @@ def test_blas_has_one_thread_until_the_last_of_concurrent_calls_ends(clip):
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    if not counts():
+    if (before := counts()) <= {1}:
         pytest.skip("this BLAS has no threads to limit")
     first_began, second_began, during = threading.Event(), threading.Event(), set()
 
@@ -113,11 +114,11 @@ def test_blas_has_one_thread_until_the_last_of_concurrent_calls_ends(clip):
         first.result(60)
         during.update(counts())
 
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool:
         first = pool.submit(diafuse.diarize, clip, method="mvbic", end=5, progress=wait_for_second)
         assert first_began.wait(60)
         diafuse.diarize(clip, method="mvbic", end=5, progress=outlast_first)
-        assert during == {1} and counts() == {2}
+        assert during == {1} and counts() == before
 
 
 def test_turns_lie_within_known_speech_which_a_method_gets_on_its_own_clock(clip, monkeypatch):

@@ -25,6 +25,7 @@ _HOMES = {
     "score": "scoring",
     "Result": "result",
     "Turn": "result.turns",
+    "Word": "result.words",
     "Score": "scoring",
     "Stream": "streams",
     "Block": "streams",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from diafuse.formats import load as load
     from diafuse.result import Result as Result
     from diafuse.result.turns import Turn as Turn
+    from diafuse.result.words import Word as Word
     from diafuse.scoring import Score as Score
     from diafuse.scoring import score as score
     from diafuse.streams import Block as Block

@@ -65,7 +65,8 @@ class Options:
     def wants_voice(self) -> bool:
         """Whether the voice model will be used if it can be had."""
         if self.streams is not None:
-            return "voice" in self.streams
+            custom = not all(isinstance(stream, str) for stream in self.streams)
+            return "voice" in self.streams or (custom and self.method == "fused")
         return self.method == "fused" or (isinstance(self.weighting, Mapping) and "voice" in self.weighting)
 
     def _check_counts(self) -> None:

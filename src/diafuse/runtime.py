@@ -108,24 +108,32 @@ class _Blas:
     """BLAS's own threads would compete with our pools, and make sums depend on the number of cores."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._lock, self._users, self._held = threading.Lock(), 0, ExitStack()
 
     @contextmanager
     def one_thread(self) -> Iterator[None]:
-        """The setting is the whole process's, so it is restored only when the last caller leaves."""
-        from threadpoolctl import threadpool_limits
+        """OpenBLAS's setting is the whole process's, so it is restored only when the last caller leaves.
 
+        Only the thread that set it may restore it, so a keeper thread does both. Each caller also sets its
+        own limit, for libraries that have one for each thread, and in case it holds the setting itself.
+        """
+        from threadpoolctl import ThreadpoolController
+
+        limit = partial(ThreadpoolController().limit, limits=1, user_api="blas")
         with self._lock:
             if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                keeper = self._held.enter_context(ThreadPoolExecutor(1))
+                held = keeper.submit(limit).result()
+                self._held.callback(keeper.submit, held.__exit__, None, None, None)
             self._users += 1
         try:
-            yield
+            with limit():
+                yield
         finally:
             with self._lock:
                 self._users -= 1
                 if not self._users:
-                    self._limit.close()
+                    self._held.close()
 
 
 one_blas_thread = _Blas().one_thread

@@ -6,12 +6,12 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from diafuse.api.labelling import Audio
 from diafuse.files import AnyPath, make_folder, mark
 from diafuse.result import PageAudio, Result
 from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
 
 if TYPE_CHECKING:
-    from diafuse.audio.inputs import Inputs
     from diafuse.audio.recording import Recording
 
 TRACK = "track"  # the kind by which a batch tells earlier tracks from a meeting
@@ -32,7 +32,7 @@ class Delivery:
 
     def finish(self, result: Result) -> Result:
         """The result as it was asked for. A name for nobody is only a note: it is no reason to lose a run."""
-        absent = sorted(self.names.keys() - result.speakers)
+        absent = sorted(self.names.keys() - {*result.speakers, *(word.speaker for word in result.words)})
         notes = (f"no speaker is called {old}, so nobody is named {self.names[old]}" for old in absent)
         result = replace(result, notes=(*result.notes, *notes))
         if names := {old: new for old, new in self.names.items() if old not in absent}:
@@ -43,7 +43,7 @@ class Delivery:
     def save(self, finished: Result, audio: PageAudio) -> None:
         """Write the files. Pages come last, as they are slow and may fail for want of their audio."""
         for path, format in sorted(self.files.items(), key=lambda item: item[1] == "html"):
-            finished.save(path, format=format, audio=self.page_audio and audio)
+            finished.save(path, format=format, audio=self.page_audio and audio, force=self.force)
 
     def save_tracks(self, found: Result, recording: Recording, runtime: Runtime) -> dict[str, Path]:
         """Write the tracks, from the turns with their overlap even if the other outputs are exclusive."""
@@ -81,7 +81,7 @@ def save_tracks(
     result: Result,
     folder: AnyPath,
     *,
-    audio: Inputs | None = None,
+    audio: Audio | None = None,
     sample_rate: int | None = None,
     keep: Iterable[AnyPath] = (),
     force: bool = False,

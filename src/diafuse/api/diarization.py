@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from diafuse.api.labelling import Labelling, load_labeller
+from diafuse.api.labelling import KnownVoices, Labelling, load_labeller
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.dsp.units import RATE
@@ -22,9 +22,6 @@ from diafuse.result import Result
 from diafuse.result.turns import Turn, merged, rounded
 from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
 from diafuse.streams import Stream
-
-if TYPE_CHECKING:
-    from diafuse.speakers.voices import Voices
 
 _METHODS = {"fused": "fused.offline", "icsi": "published.icsi", "mvbic": "published.mvbic"}  # their modules
 
@@ -41,8 +38,9 @@ def diarize(
     streams: Sequence[str | Stream] | None = None,
     weighting: str | Mapping[str, float] | None = None,
     voice_model: AnyPath | None = None,
-    voices: AnyPath | Voices | None = None,
+    voices: KnownVoices | None = None,
     name_by_file: bool = False,
+    remember: bool = False,
     channels: Sequence[int] | None = None,
     start: float | None = None,
     end: float | None = None,
@@ -69,6 +67,7 @@ def diarize(
         voice_model: An ONNX file, or "none". By default DIAFUSE_VOICE_MODEL, or else the pinned model.
         voices: A sample such as "Ann Lee.wav", a result whose speakers were named, or a folder of those.
         name_by_file: Each person has a file of their own, which bears their name.
+        remember: Store the voices in the `voices` folder, so that they keep their labels in later meetings.
         channels: The channels to use, counted from 1 through all the files.
         start, end: The span to use, in seconds. Times stay on the whole recording's clock.
         offsets: The time at which each file starts, in seconds, in place of automatic alignment.

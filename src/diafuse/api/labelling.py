@@ -17,17 +17,22 @@ if TYPE_CHECKING:
     from diafuse.speakers.namer import Namer
     from diafuse.speakers.voices import Voices
 
+# An alias is evaluated only when used, so signatures can be inspected though the imports above wait.
+type Audio = Inputs
+type KnownVoices = AnyPath | Voices
+
 
 @dataclass(frozen=True, kw_only=True)
 class Labelling:
     """What to add. `diarize` describes the fields."""
 
-    voices: AnyPath | Voices | None = None
+    voices: KnownVoices | None = None
     name_by_file: bool = False
+    remember: bool = False
 
     @property
     def names(self) -> bool:
-        return self.voices is not None or self.name_by_file
+        return self.voices is not None or self.name_by_file or self.remember
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,9 @@ def load_labeller(
     if asked.names:
         from diafuse.speakers.namer import prepare
 
-        namer = prepare(asked.voices, asked.name_by_file, voice_model, runtime)
+        namer = prepare(
+            asked.voices, asked.name_by_file, voice_model, runtime, remember=asked.remember, embedder=embedder
+        )
     return Labeller(namer)
 
 
@@ -62,7 +69,7 @@ def labelled(
     runtime: Runtime,
     *,
     voice_model: AnyPath | None = None,
-    audio: Inputs | None = None,
+    audio: Audio | None = None,
     sample_rate: int | None = None,
     needs_audio: bool = False,
 ) -> Iterator[tuple[Result, Recording | None]]:
@@ -84,8 +91,9 @@ def name_speakers(
     voices: AnyPath | None = None,
     *,
     name_by_file: bool = False,
+    remember: bool = False,
     voice_model: AnyPath | None = None,
-    audio: Inputs | None = None,
+    audio: Audio | None = None,
     sample_rate: int | None = None,
     threads: int | None = None,
     progress: Progress = no_progress,
@@ -93,10 +101,11 @@ def name_speakers(
 ) -> Result:
     """Name a finished result's anonymous speakers, as `diarize` would have. Names already given stay.
 
-    The recording is read only for `name_by_file`, or if the result holds no embeddings. `audio` gives it
+    The recording is needed only for `name_by_file`, or if the result holds no embeddings. `audio` gives it
     where the result's own files are not to be found.
     """
-    asked, runtime = Labelling(voices=voices, name_by_file=name_by_file), Runtime(threads, progress, cancel)
+    asked = Labelling(voices=voices, name_by_file=name_by_file, remember=remember)
+    runtime = Runtime(threads, progress, cancel)
     with labelled(result, asked, runtime, voice_model=voice_model, audio=audio, sample_rate=sample_rate) as (
         named,
         _,

@@ -160,6 +160,8 @@ def _settle_models(
 
     Returns the keywords that say so to `diarize`, the models' checksums, and notes.
     """
+    if labelling.remember and labelling.voices is None:
+        raise InputError("--remember needs --voices FOLDER, in which to store the voices")
     voice, missing = models_for(options, runtime.progress)
     notes, known = [missing] if missing else [], None
     if labelling.voices is not None:
@@ -169,7 +171,9 @@ def _settle_models(
         voice = voice or naming_model(options.voice_model, runtime.progress)
         known = labelling.voices
         if not isinstance(known, Voices):
-            known = read_voices(Path(known).absolute(), load_embedder(voice), runtime)
+            known = read_voices(
+                Path(known).absolute(), load_embedder(voice), runtime, remember=labelling.remember
+            )
         notes, known = [*notes, *known.notes], replace(known, notes=())
     settled = {
         "weighting": options.weighting,

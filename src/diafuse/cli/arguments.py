@@ -74,7 +74,13 @@ def method_choices(
     }
 
 
-def labelling_choices(voices: Voices = None, name_by_file: NameByFile = False) -> Choices:
+def labelling_choices(
+    voices: Voices = None,
+    name_by_file: NameByFile = False,
+    remember: Annotated[
+        bool, Option("--remember", help="Store the voices in --voices, to know them in later meetings.")
+    ] = False,
+) -> Choices:
     return locals()
 
 

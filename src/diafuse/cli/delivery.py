@@ -96,7 +96,7 @@ def voice_inputs(voices: Path | None) -> list[Path]:
     """The files that `--voices` reads."""
     if voices is None:
         return []
-    from diafuse.speakers.voices import voice_files
+    from diafuse.speakers.folder import voice_files
 
     return voice_files(voices)
 

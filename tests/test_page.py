@@ -18,7 +18,7 @@ from diafuse import formats
 from diafuse.audio.recording import open_recording
 from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
-from diafuse.result import Result, Source
+from diafuse.result import Channel, Result, Source
 from diafuse.result.turns import Turn
 from diafuse.runtime import Runtime
 
@@ -158,14 +158,39 @@ def test_a_result_of_an_array_gets_a_page_without_audio():
     assert "contains no audio" in formats.dumps(result, "html")
 
 
-@pytest.mark.parametrize(
-    ("weights", "voice_model", "said"),
-    [
-        ({"mfcc": 1.0}, None, "No voice model took part"),
-        ({"mfcc": 1.0}, "abc", "took part without a weight"),
-        ({"mfcc": 0.5, "voice": 0.5}, None, "took part as the voice stream"),
-    ],
-)
-def test_the_page_says_what_part_the_voice_model_took(weights, voice_model, said):
-    result = Result((Turn(0, 1, "A"),), end=1, method="fused", weights=weights, voice_model=voice_model)
-    assert said in formats.dumps(result, "html", audio=False)
+def test_an_open_recording_is_used_and_stays_open(wav, speech):
+    path = wav("a.wav", part(speech, 0, 4))
+    result = result_of(path)
+    with open_recording(path) as recording:
+        path.unlink()
+        when, _ = find(part(speech, 1, 3), heard(formats.dumps(result, "html", audio=recording)))
+        assert recording.read(RATE, 2 * RATE).any()
+    assert when == pytest.approx(1, abs=0.001)
+
+
+def test_a_page_holds_a_transcripts_words_and_figures_and_no_other_text():
+    strays = {"audio_path": "clients/secret/1.wav", "more": {"in": ["/secret"]}, "secret/key": 1}
+    words = [{"word": "and/or", "start": 0, "end": 1, "probability": 0.625} | strays]
+    segments = [{"start": 0, "end": 1, "text": "and/or", "id": 7, "words": words} | strays]
+    transcript = {"segments": segments, "word_segments": words, "language": "en"} | strays
+    page = formats.dumps(Result((Turn(0, 1, "A"),), end=1).with_transcript(transcript), "html")
+    assert "secret" not in page
+    for kept in '"text":"and/or"', '"probability":0.625', '"id":7', '"language":"en"':
+        assert kept in page
+
+
+def test_the_page_says_in_plain_words_how_the_result_was_made():
+    result = Result(
+        (Turn(0, 1, "A"),),
+        sources=(Source("a.wav", 0, 9), Source("b.wav", 2.5, 9)),
+        channels=(Channel(0, 0), Channel(0, 1, "silent"), Channel(1, 0)),
+        weights={"mfcc": 0.25, "place": 0.75},
+        voice_model="abc",
+    )
+    assert re.findall("<li>(.*?)</li>", formats.dumps(result, "html", audio=False)) == [
+        "where in the room each voice comes from (75%)",
+        "the sound of each voice (25%)",
+        "a voice recognition model, where there was doubt",
+        "a.wav: 1 of 2 channels used; channel 2 left out (silent)",
+        "b.wav: starts 2.5 s later",
+    ]

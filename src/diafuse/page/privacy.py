@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 from diafuse.formats.sources import checksum, file_name
 from diafuse.result import Result
+from diafuse.result.document import WORD_LISTS, Document
 
 _ROOT = r"(?:~?/|[A-Za-z]:[\\/]|\\\\)"
-_ABSOLUTE = re.compile(_ROOT)
 _FOLDERS = re.compile(rf"(?<![\w/:.]){_ROOT}(?:[^\\/:;,]*[\\/])+")  # of an absolute path within a sentence
+_LANGUAGE = re.compile(r"[\w -]*")
 
 
 def shareable(result: Result, *, with_voices: bool) -> Result:
@@ -25,23 +25,37 @@ def shareable(result: Result, *, with_voices: bool) -> Result:
         replace(s, path=s.path and file_name(s.path), checksum=checksum(s) if with_voices else "")
         for s in result.sources
     )
-    transcript = result.transcript and {
-        key: value if key in ("segments", "word_segments", "text") else _without_folders(value)
-        for key, value in result.transcript.items()
-    }
     return replace(
         result,
         sources=sources,
         notes=tuple(_FOLDERS.sub("", note) for note in notes),
         embeddings=result.embeddings if with_voices else {},
-        transcript=transcript,
+        transcript=result.transcript and _transcript(result.transcript),
     )
 
 
-def _without_folders(value: Any) -> Any:
-    """A recogniser's own records, such as whisper.cpp's path to its model."""
-    if isinstance(value, dict):
-        return {key: _without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_folders, value))
-    return file_name(value) if isinstance(value, str) and _ABSOLUTE.match(value) else value
+def _transcript(document: Document) -> Document:
+    """The words, their speakers, the language and the recogniser's figures. Any other text could be private.
+
+    The top level's copies of the words and the text are left empty, for the page to fill when it saves.
+    """
+    segments = [
+        _plain(segment, "text", "speaker")
+        | {"words": [_plain(w, "word", "speaker") for w in segment["words"]]}
+        for segment in document["segments"]
+    ]
+    kept: Document = _plain(document) | {key: [] for key in WORD_LISTS if isinstance(document.get(key), list)}
+    if isinstance(document.get("text"), str):
+        kept["text"] = ""
+    if isinstance(language := document.get("language"), str) and _LANGUAGE.fullmatch(language):
+        kept["language"] = language
+    return kept | {"segments": segments}
+
+
+def _plain(record: Document, *texts: str) -> Document:
+    """A record's numbers, and the `texts` that are named."""
+    return {
+        key: value
+        for key, value in record.items()
+        if key in texts or (isinstance(value, float | int) and str(key).isidentifier())
+    }

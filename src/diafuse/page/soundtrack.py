@@ -1,6 +1,7 @@
 """The audio in a page: the channels and the span that were diarized, mixed down to a small MP3."""
 
 import io
+from contextlib import nullcontext
 
 import av
 import numpy as np
@@ -21,10 +22,11 @@ MOST_GAIN = 4.0  # the channels come levelled, so excerpts that ask for more hav
 
 
 def soundtrack(result: Result, audio: PageAudio) -> bytes:
-    """An MP3 that begins at `result.start`; empty if there is no audio to be had."""
+    """An MP3 that begins at `result.start`; empty if there is no audio to be had. A recording stays open."""
     if not audio or (audio is True and not locate(result)) or result.end <= result.start:
         return b""
-    with reopen(result, None if audio is True else audio) as recording:
+    files = None if audio is True else audio
+    with nullcontext(files) if isinstance(files, Recording) else reopen(result, files) as recording:
         last = min(to_samples(result.end - recording.start), recording.samples)
         return _encode(recording, to_samples(result.start - recording.start), last)
 
@@ -34,7 +36,7 @@ def _encode(recording: Recording, first: int, last: int) -> bytes:
     mp3, gain = io.BytesIO(), _gain(recording)
     with av.open(mp3, "w", format="mp3", options={"write_xing": "0", "id3v2_version": "0"}) as container:
         stream = container.add_stream("libmp3lame", RATE, {"compression_level": "7"}, layout="mono")
-        stream.bit_rate = BIT_RATE
+        stream.codec_context.bit_rate = BIT_RATE
         for start in range(first + CODEC_DELAY, last, BLOCK):
             block = recording.read(start, min(start + BLOCK, last))
             mix = np.tanh(block.sum(axis=0, keepdims=True) * gain)  # rounds off a peak that would clip

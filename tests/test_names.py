@@ -12,7 +12,7 @@ from recordings import RATE, cut, meeting, noise, solo, write
 from tiny_model import save_tiny_model
 
 import diafuse
-from diafuse import InputError, ModelError, Result, Turn, batch
+from diafuse import InputError, ModelError, Result, Turn
 from diafuse.models.embedder import load_embedder
 from diafuse.speakers.embedding import embed_sample
 from diafuse.speakers.matching import with_known_names
@@ -237,7 +237,7 @@ def test_a_result_from_another_model_cannot_be_named(earlier, samples, tiny):
 
 
 def test_a_batch_follows_its_samples_and_does_not_diarize_them(clip, samples, tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "LocalExecutor", ThreadPoolExecutor)
+    monkeypatch.setattr("diafuse.batch.scheduling.LocalExecutor", ThreadPoolExecutor)
     voices = tmp_path / "in" / "voices"
     voices.mkdir(parents=True)
     shutil.copy(clip, voices.parent)

@@ -22,6 +22,7 @@ _HOMES = {
     "beamform": "api.beamforming",
     "diarize_folder": "batch",
     "load": "formats",
+    "VoiceLibrary": "speakers.library",
     "score": "scoring",
     "Result": "result",
     "Turn": "result.turns",
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from diafuse.result.words import Word as Word
     from diafuse.scoring import Score as Score
     from diafuse.scoring import score as score
+    from diafuse.speakers.library import VoiceLibrary as VoiceLibrary
     from diafuse.streams import Block as Block
     from diafuse.streams import Stream as Stream
 else:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import diafuse
+from diafuse.cli import voices
 from diafuse.cli.batch import batch
 from diafuse.cli.beamform import beamform
 from diafuse.cli.convert import convert
@@ -19,6 +20,7 @@ app = Typer(
 )
 for command in (run, batch, convert, score, beamform, simulate, models):
     app.command()(command)
+app.add_typer(voices.app, name="voices")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,98 @@
+"""Whisper as a `Recogniser`, through faster-whisper: eight-bit weights, greedy search, clips in a batch.
+
+`WhisperModel.transcribe` is made for long audio: it looks for its own windows, encodes some twice, and samples
+at random when it is unsure. Here a clip is one window, and the same audio always gives the same words.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from ctranslate2 import StorageView
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens, merge_punctuations
+
+from diafuse.dsp.units import Floats
+from diafuse.errors import InputError, ModelError
+from diafuse.recognition import Hypothesis, TimedWord
+
+MOST_HINT_TOKENS = 220  # the half of the decoder's context that is for a prompt
+LOOPING = 2.4  # text that zlib shrinks by more than this repeats itself; Whisper's own threshold
+LONGEST_REPEAT = 4  # tokens, when a clip that looped is decoded again
+OPENING, CLOSING = "\"'“¿¡([{-", "\"'.。,，!！?？:：”)]}、"  # noqa: RUF001
+
+
+class Whisper:
+    """A converted model in a folder."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        try:
+            self._model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+        except Exception as error:  # CTranslate2's and the tokenizer's errors share no base class
+            raise ModelError(f"{folder}: not a Whisper model that can be loaded") from error
+
+    def check(self, language: str | None, hints: Sequence[str]) -> None:
+        """Refuse a language that the model lacks, or more hints than its prompt holds."""
+        known = self._model.supported_languages
+        if language is not None and language not in known:
+            raise InputError(f"the recogniser has no language {language!r}; choose from {', '.join(sorted(known))}")
+        if (tokens := len(self._model.hf_tokenizer.encode(", ".join(hints)).ids)) > MOST_HINT_TOKENS:
+            raise InputError(f"the hints are too long for the recogniser: {tokens} tokens, and it takes {MOST_HINT_TOKENS}")
+
+    def recognise(
+        self, clips: Sequence[Floats], language: str | None, hints: Sequence[str]
+    ) -> list[Hypothesis]:
+        model = self._model
+        spectra = [model.feature_extractor(clip)[:, :-1] for clip in clips]
+        # One at a time: a batch is no quicker here, and its attention takes gigabytes.
+        encoded = [np.array(model.encode(pad_or_trim(spectrum))) for spectrum in spectra]
+        language = language or self._language(encoded, [len(clip) for clip in clips])
+        tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
+        prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=", ".join(hints))
+        hypotheses = []
+        for one, spectrum, tokens in zip(encoded, spectra, self._decode(encoded, tokenizer, prompt), strict=True):
+            if get_compression_ratio(tokenizer.decode(tokens)) > LOOPING:
+                (tokens,) = self._decode([one], tokenizer, prompt, LONGEST_REPEAT)
+            hypotheses.append(Hypothesis(self._align(one, spectrum.shape[1], tokenizer, tokens), language))
+        return hypotheses
+
+    def _language(self, encoded: Sequence[Floats], lengths: Sequence[int]) -> str:
+        """The likeliest language of all the clips, each counting by its length."""
+        if not self._model.model.is_multilingual:
+            return "en"
+        votes: Counter[str] = Counter()
+        for chances, length in zip(self._model.model.detect_language(_batch(encoded)), lengths, strict=True):
+            votes.update({token.strip("<|>"): chance * length for token, chance in chances})
+        return votes.most_common(1)[0][0]
+
+    def _decode(
+        self, encoded: Sequence[Floats], tokenizer: Tokenizer, prompt: list[int], longest_repeat: int = 0
+    ) -> list[list[int]]:
+        results = self._model.model.generate(
+            _batch(encoded),
+            [prompt] * len(encoded),
+            beam_size=1,
+            max_length=self._model.max_length,
+            no_repeat_ngram_size=longest_repeat,
+            suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
+        )
+        return [[t for t in result.sequences_ids[0] if t < tokenizer.eot] for result in results]
+
+    def _align(self, encoded: Floats, frames: int, tokenizer: Tokenizer, tokens: list[int]) -> list[TimedWord]:
+        """Times from the cross-attention. A pause falls to the punctuation before it, and so to no word."""
+        if not tokens:
+            return []
+        (words,) = self._model.find_alignment(tokenizer, [tokens], _batch([encoded]), frames)
+        merge_punctuations(words, OPENING, CLOSING)
+        return [
+            TimedWord(word["word"], float(word["start"]), float(word["end"]), float(word["probability"]))
+            for word in words
+            if word["word"].strip()
+        ]
+
+
+def _batch(encoded: Sequence[Floats]) -> StorageView:
+    return StorageView.from_array(np.concatenate(encoded))

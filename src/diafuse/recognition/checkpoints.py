@@ -74,4 +74,6 @@ def _set_weights(spec: WhisperSpec, weights: dict[str, Floats]) -> None:
             linear(layer.ffn.linear_1, f"{name}.fc2")
     linear(spec.encoder.conv1, "model.encoder.conv1")
     linear(spec.encoder.conv2, "model.encoder.conv2")
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["model.decoder.embed_tokens.weight"]
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights[
+        "model.decoder.embed_tokens.weight"
+    ]

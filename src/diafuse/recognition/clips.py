@@ -24,7 +24,7 @@ WORD_TAIL = 0.3  # seconds of a word that say where it lies; its start often tak
 
 
 def pack(stretches: Iterable[Stretch]) -> list[Clip]:
-    """Each speaker's stretches in order, so that they are each other's context. Clips are in order of start."""
+    """Clips in order of start. A speaker's stretches follow each other, each the next one's context."""
     clips: list[Clip] = []
     room = -1
     for stretch in sorted(stretches, key=lambda each: (_lone_speaker(each), each.start)):
@@ -45,7 +45,7 @@ def join(sounds: Sequence[Floats]) -> Floats:
 def unpack(words: Sequence[TimedWord], clip: Clip) -> list[list[TimedWord]]:
     """Each stretch's words, in seconds of the recording.
 
-    Times are rough at a join, so words find their stretch as they would find their speaker: a sentence at a time.
+    Times are rough at a join, so words find their stretch as they find their speaker: by the sentence.
     """
     places, start = [], 0
     for index, stretch in enumerate(clip):
@@ -55,7 +55,9 @@ def unpack(words: Sequence[TimedWord], clip: Clip) -> list[list[TimedWord]]:
     found: list[list[TimedWord]] = [[] for _ in clip]
     for word, index in zip(words, map(int, speakers_of(tails, places)), strict=True):
         place, offset = places[index], clip[index].start / RATE
-        first, last = (offset + min(max(time - place.start, 0), place.duration) for time in (word.start, word.end))
+        first, last = (
+            offset + min(max(time - place.start, 0), place.duration) for time in (word.start, word.end)
+        )
         found[index].append(replace(word, start=max(first, last - LONGEST_WORD), end=last))
     return found
 

@@ -49,7 +49,9 @@ def _local(folder: Path) -> Path:
 
 def _named(name: str, progress: Progress) -> Path:
     if name not in NAMES and not REPOSITORY.fullmatch(name):
-        raise ModelError(f"{name}: no such recogniser; give a folder, a Hub repository or one of {', '.join(NAMES)}")
+        raise ModelError(
+            f"{name}: no such recogniser; give a folder, a Hub repository or one of {', '.join(NAMES)}"
+        )
     repository = name if "/" in name else f"openai/whisper-{'large-v3-turbo' if name == 'turbo' else name}"
     kept = model_folder() / f"whisper-{repository.removeprefix('openai/whisper-').replace('/', '--')}"
     if kept.is_dir():
@@ -91,7 +93,9 @@ def _convert(checkpoint: Path, kept: Path) -> None:
         folder = make_folder(Path(scratch, "model"))
         try:
             checkpoints.convert(checkpoint, folder)
-        except Exception as error:  # of JSON, safetensors, the tokenizer or the disk, with no base class in common
+        except (
+            Exception
+        ) as error:  # of JSON, safetensors, the tokenizer or the disk, with no base class in common
             raise ModelError(f"{checkpoint}: cannot convert it as a Whisper model: {error!r}") from None
         _keep(folder, kept)
 

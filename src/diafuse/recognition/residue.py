@@ -40,11 +40,15 @@ def without_residue(found: Found, signals: Signals) -> Found:
         for span in others:
             theirs = signals.read([span], start, stop)
             ratio = np.square(own).sum() / (np.square(theirs).sum() or np.nan)
-            if ratio < BURIED or (span in twins and (ratio < FAINT or (ratio < 1 and likeness(own, theirs) > SHARED))):
+            if ratio < BURIED or (
+                span in twins and (ratio < FAINT or (ratio < 1 and likeness(own, theirs) > SHARED))
+            ):
                 return True
         return False
 
-    return {stretch: [word for word in words if not is_residue(word, stretch)] for stretch, words in found.items()}
+    return {
+        stretch: [word for word in words if not is_residue(word, stretch)] for stretch, words in found.items()
+    }
 
 
 def _time(place: tuple[float, Stretch]) -> float:

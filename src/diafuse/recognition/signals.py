@@ -48,7 +48,8 @@ class Signals:
             first += block.shape[1]
 
     def during(self, start: int, stop: int) -> list[Span]:
-        return [self.spans[index] for index in np.flatnonzero((self._starts < stop) & (self._stops > start))]
+        indices = np.flatnonzero((self._starts < stop) & (self._stops > start))
+        return [self.spans[index] for index in indices.tolist()]
 
     def read(self, spans: Iterable[Span], start: int, stop: int) -> Floats:
         """At each sample, the mean of those spans that hold it: -> (stop - start,)."""
@@ -69,7 +70,9 @@ class Signals:
 def separated(result: Result, audio: Audio, file: IO[bytes], runtime: Runtime) -> Signals:
     """Separate the speakers of a result whose clock is the audio's."""
     turns = merged((Turn(t.start - MARGIN, t.end + MARGIN, t.speaker) for t in result.turns), BRIDGED)
-    spans = [Span(max(to_samples(t.start), 0), min(to_samples(t.end), audio.samples), t.speaker) for t in turns]
+    spans = [
+        Span(max(to_samples(t.start), 0), min(to_samples(t.end), audio.samples), t.speaker) for t in turns
+    ]
     spans = sorted(span for span in spans if span.start < span.stop)
     # Separation has margins of its own, so it is told only of the pauses.
     bridged = replace(result, turns=tuple(merged(result.turns, BRIDGED + 2 * MARGIN)))

@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from copy import replace
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import batched
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
+from diafuse.dsp.units import Floats
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.recognition import Recogniser, TimedWord
 from diafuse.recognition.clips import join, pack, unpack
 from diafuse.recognition.residue import Found, without_residue
-from diafuse.recognition.signals import Signals, separated
+from diafuse.recognition.signals import Signals, Span, separated
 from diafuse.recognition.stretches import Stretch, find_stretches, skipped
 from diafuse.recognition.words import fit_turns, segments_of
 from diafuse.result import Result
@@ -59,14 +61,24 @@ class Transcriber:
 
     def __call__(self, result: Result, recording: Recording) -> Result:
         """The result with its words, and with turns that hold them whole."""
-        turns = [_shifted(turn, -recording.start) for turn in result.turns]
+        turns = tuple(_shifted(turn, -recording.start) for turn in result.turns)
         with TemporaryFile() as file:
-            signals = separated(Result(tuple(turns)), recording, file, self.runtime)
-            found, language = self._recognise(signals)
-            found = without_residue(found, signals)
+            signals = separated(Result(turns), recording, file, self.runtime)
+            return self._transcribe(result, signals, recording.start)
+
+    def turn(self, turn: Turn, samples: Floats) -> Result:
+        """One turn with its words, from its speaker's signal at 16 kHz, which begins at the turn's start."""
+        spans = [Span(0, len(samples), turn.speaker)] if len(samples) else []
+        signals = Signals(spans, [turn.speaker], [samples[None]], BytesIO())
+        return self._transcribe(Result((turn,)), signals, turn.start)
+
+    def _transcribe(self, result: Result, signals: Signals, start: float) -> Result:
+        """The signals begin at `start` seconds on the result's clock."""
+        found, language = self._recognise(signals)
+        turns = [_shifted(turn, -start) for turn in result.turns]
         segments = [
-            [_shifted(word, recording.start) for word in segment]
-            for stretch, words in found.items()
+            [_shifted(word, start) for word in segment]
+            for stretch, words in without_residue(found, signals).items()
             for segment in segments_of(words, stretch, turns)
         ]
         turns, segments = fit_turns(result.turns, segments)
@@ -86,7 +98,7 @@ class Transcriber:
                     language = language or (hypothesis.language if hypothesis.words else None)
                     for stretch, words in zip(clip, unpack(hypothesis.words, clip), strict=True):
                         found[stretch] = words
-                        waiting += skipped(stretch, words)
+                        waiting += skipped(stretch, words) if words or len(clip) > 1 else []
                 done += len(batch)
                 self.runtime.progress(stage, done / len(clips))
         return found, language

@@ -1,6 +1,6 @@
 """Whisper as a `Recogniser`, through faster-whisper: eight-bit weights, greedy search, clips in a batch.
 
-`WhisperModel.transcribe` is made for long audio: it looks for its own windows, encodes some twice, and samples
+`WhisperModel.transcribe` is made for long audio: it finds its own windows, encodes some twice, and samples
 at random when it is unsure. Here a clip is one window, and the same audio always gives the same words.
 """
 
@@ -38,9 +38,13 @@ class Whisper:
         """Refuse a language that the model lacks, or more hints than its prompt holds."""
         known = self._model.supported_languages
         if language is not None and language not in known:
-            raise InputError(f"the recogniser has no language {language!r}; choose from {', '.join(sorted(known))}")
+            raise InputError(
+                f"the recogniser has no language {language!r}; choose from {', '.join(sorted(known))}"
+            )
         if (tokens := len(self._model.hf_tokenizer.encode(", ".join(hints)).ids)) > MOST_HINT_TOKENS:
-            raise InputError(f"the hints are too long for the recogniser: {tokens} tokens, and it takes {MOST_HINT_TOKENS}")
+            raise InputError(
+                f"the hints are too long for the recogniser: {tokens} tokens, and it takes {MOST_HINT_TOKENS}"
+            )
 
     def recognise(
         self, clips: Sequence[Floats], language: str | None, hints: Sequence[str]
@@ -51,9 +55,12 @@ class Whisper:
         encoded = [np.array(model.encode(pad_or_trim(spectrum))) for spectrum in spectra]
         language = language or self._language(encoded, [len(clip) for clip in clips])
         tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-        prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=", ".join(hints))
+        terms = f"{', '.join(hints)}." if hints else None  # without the stop, Whisper leaves out its own
+        prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=terms)
         hypotheses = []
-        for one, spectrum, tokens in zip(encoded, spectra, self._decode(encoded, tokenizer, prompt), strict=True):
+        for one, spectrum, tokens in zip(
+            encoded, spectra, self._decode(encoded, tokenizer, prompt), strict=True
+        ):
             if get_compression_ratio(tokenizer.decode(tokens)) > LOOPING:
                 (tokens,) = self._decode([one], tokenizer, prompt, LONGEST_REPEAT)
             hypotheses.append(Hypothesis(self._align(one, spectrum.shape[1], tokenizer, tokens), language))
@@ -81,7 +88,9 @@ class Whisper:
         )
         return [[t for t in result.sequences_ids[0] if t < tokenizer.eot] for result in results]
 
-    def _align(self, encoded: Floats, frames: int, tokenizer: Tokenizer, tokens: list[int]) -> list[TimedWord]:
+    def _align(
+        self, encoded: Floats, frames: int, tokenizer: Tokenizer, tokens: list[int]
+    ) -> list[TimedWord]:
         """Times from the cross-attention. A pause falls to the punctuation before it, and so to no word."""
         if not tokens:
             return []

@@ -8,7 +8,7 @@ from copy import replace
 from diafuse.dsp.units import RATE
 from diafuse.recognition import TimedWord
 from diafuse.recognition.stretches import Stretch
-from diafuse.result.turns import Turn, by_speaker, in_order, joined, thousandths
+from diafuse.result.turns import Turn, by_speaker, joined, thousandths
 from diafuse.result.words import Word
 from diafuse.transcript.attribution import speakers_of
 
@@ -26,7 +26,9 @@ def segments_of(words: Sequence[TimedWord], stretch: Stretch, turns: Sequence[Tu
     for word, speaker in zip(listed, speakers_of(listed, near), strict=True):
         if segment:
             last = segment[-1]
-            if speaker != last.speaker or word.start - last.end > (BREATH if _FULL_STOP.search(last.text) else PAUSE):
+            if speaker != last.speaker or word.start - last.end > (
+                BREATH if _FULL_STOP.search(last.text) else PAUSE
+            ):
                 yield segment
                 segment = []
         segment.append(replace(word, speaker=speaker))
@@ -34,7 +36,9 @@ def segments_of(words: Sequence[TimedWord], stretch: Stretch, turns: Sequence[Tu
         yield segment
 
 
-def fit_turns(turns: Sequence[Turn], segments: Sequence[Sequence[Word]]) -> tuple[list[Turn], list[list[Word]]]:
+def fit_turns(
+    turns: Sequence[Turn], segments: Sequence[Sequence[Word]]
+) -> tuple[list[Turn], list[list[Word]]]:
     """Turns and words such that each word lies whole within a turn of its speaker.
 
     A turn grows to hold its words. Only a word that straddles a turn's start is cut instead, since a

@@ -1,11 +1,15 @@
 """Opening a finished result's recording again, with the channels, the span and the clock that it used."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from diafuse.audio.inputs import Inputs, paths_of
+from diafuse.audio.align.clock import Clock
+from diafuse.audio.inputs import Inputs, listed, paths_of
 from diafuse.audio.recording import Recording, open_recording
+from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.formats.sources import checksum, file_checksum, identify, locate
 from diafuse.result import Result
@@ -16,19 +20,18 @@ def reopen(
     result: Result, audio: Inputs | None, sample_rate: int | None = None, runtime: Runtime = QUIET
 ) -> Recording:
     """The result's own files, or `audio` in their place."""
-    paths = own_files(result) if audio is None else list(map(Path, paths_of(audio, sample_rate)))
-    sources = list(range(len(paths))) if audio is None else [identify(result, path) for path in paths]
-    found = {source: path for source, path in zip(sources, paths, strict=True) if source is not None}
-    if paths and len(found) == len(paths):
-        return _on_its_clock(result, found, runtime)
-    settings: dict[str, Any] = {"runtime": runtime}
-    if not paths and len(result.sources) == 1:  # an array
-        settings["channels"] = [c.index + 1 for c in result.channels if not c.dropped] or None
-        settings["offsets"] = [result.sources[0].offset] if result.sources[0].offset else None
+    given = own_files(result) if audio is None else listed(audio, sample_rate)
+    paths = [Path(path) for path in paths_of(given, sample_rate)]
+    if audio is None or not paths:  # arrays and bytes can be known only by their order
+        sources: list[int | None] = list(range(len(given))) if len(given) == len(result.sources) else []
+    else:
+        sources = [identify(result, path) for path in paths]
+    found = {source: each for source, each in zip(sources, given, strict=False) if source is not None}
+    opener = partial(open_recording, sample_rate=sample_rate, runtime=runtime)
+    if len(found) == len(given):
+        return _on_its_clock(result, found, opener)
     end = result.end if result.sources else None  # an RTTM file does not say where its recording ends
-    return open_recording(
-        paths if audio is None else audio, sample_rate=sample_rate, start=result.start, end=end, **settings
-    )
+    return opener(given, start=result.start, end=end)
 
 
 def own_files(result: Result) -> list[Path]:
@@ -47,10 +50,10 @@ def is_source(result: Result, path: Path) -> bool:
     return file_checksum(path) in filter(None, map(checksum, result.sources))
 
 
-def _on_its_clock(result: Result, found: dict[int, Path], runtime: Runtime) -> Recording:
+def _on_its_clock(result: Result, found: dict[int, Any], opener: Callable[..., Recording]) -> Recording:
     """Open all or some of a result's sources, by index, with the channels and the clock that it used."""
     chosen = sorted(found)
-    paths, sources = [found[index] for index in chosen], [result.sources[index] for index in chosen]
+    given, sources = [found[index] for index in chosen], [result.sources[index] for index in chosen]
     complete = len(sources) == len(result.sources)
     own = [channel for channel in result.channels if channel.source in found]
     listed = {channel.source for channel in own}  # of joined parts, only the first has its channels listed
@@ -62,23 +65,11 @@ def _on_its_clock(result: Result, found: dict[int, Path], runtime: Runtime) -> R
 
     # A result keeps only a summary of drifting clocks, but aligning again finds the same map as before.
     if join or offsets == [0] or (complete and any(source.drift_ppm for source in sources)):
-        clock = paths[offsets.index(0)] if early and 0 in offsets else None
-        return open_recording(
-            paths,
-            channels=channels,
-            start=result.start,
-            end=result.end,
-            clock=clock,
-            join=join,
-            runtime=runtime,
-        )
+        clock = given[offsets.index(0)] if early and 0 in offsets else None
+        return opener(given, channels=channels, start=result.start, end=result.end, clock=clock, join=join)
     offsets = [offset + early for offset in offsets]
-    recording = open_recording(
-        paths,
-        channels=channels,
-        start=result.start + early,
-        end=result.end + early,
-        offsets=offsets,
-        runtime=runtime,
+    recording = opener(
+        given, channels=channels, start=result.start + early, end=result.end + early, offsets=offsets
     )
-    return replace(recording, start=recording.start - early)
+    clocks = tuple(Clock.shifted(early * RATE).then(clock) for clock in recording.clocks)
+    return replace(recording, start=recording.start - early, clocks=clocks)

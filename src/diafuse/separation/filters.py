@@ -1,0 +1,163 @@
+"""Guided source separation of one block: a multichannel Wiener filter for each speaker, and a postfilter.
+
+Each filter estimates its speaker as their reference microphone recorded them, so where there is nothing to
+take out it passes that microphone. Where people overlap, masks guided by the turns adapt the covariances.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from diafuse.dsp.stft import SILENCE
+from diafuse.dsp.units import Bools, Complexes, Floats, Ints
+from diafuse.separation.covariances import NOISE
+from diafuse.spatial.directions import directions, posteriors, precisions, scatter
+
+UNSURE = 0.3  # the prior of noise, and of a speaker just outside their turn, beside 1 within it
+SPEECH_BINS = slice(10, 600)  # 80 Hz to 4.7 kHz, which tell how much of a frame is whose
+PRIOR_PASSES = 2  # of re-estimating each frame's priors
+LEAST_PRIOR = 0.02
+MASK_POWER = 3  # so that a covariance learns from the bins that are clearly its speaker's
+SOLO_FRAMES = 10.0  # what a solo covariance counts for, beside the block's masked frames
+
+TRADE_OFF = 3.0  # the weight of others' speech against distortion of one's own
+MISSED_OVERLAP = 0.03  # the chance that someone talks where the turns say that they do not
+LOADING = 1e-5  # of the mean eigenvalue, added to a diagonal
+LEAST_MASK = 0.1  # added to a mask in the postfilter, as a bin that is mostly one speaker's holds others too
+LEAST_GAIN = 0.1  # of the postfilter
+FAINT_BLEED = 0.06  # of a speaker's power (-12 dB); under it, masks err by more than the bleed itself
+
+PLACE_BINS = slice(16, 200, 4)  # 125 Hz to 1.6 kHz, where a turn of the head changes little
+SAME_PLACE = 0.15  # a `distance`, for each doubling of the microphones, that two seats exceed
+
+
+@dataclass(frozen=True)
+class Filter:
+    """How to get one speaker out of some frames."""
+
+    solo: Complexes  # (bins, channels), the weights where they talk alone
+    overlapped: Bools  # (frames,)
+    weights: Complexes  # (bins, channels), in the overlapped frames
+    gains: Floats  # (bins, overlapped frames)
+
+    def apply(self, spectrum: Complexes) -> Complexes:
+        """(bins, channels, frames) -> (bins, frames)."""
+        output = (self.solo.conj()[:, None] @ spectrum)[:, 0]
+        mixed = spectrum.compress(self.overlapped, axis=2)
+        output[:, self.overlapped] = (self.weights.conj()[:, None] @ mixed)[:, 0] * self.gains
+        return output
+
+
+def design(
+    spectrum: Complexes,
+    active: Bools,
+    kept: Bools,
+    places: Complexes,
+    covariances: Complexes,
+    microphones: Sequence[Ints],
+) -> list[Filter]:
+    """A filter for each speaker, over the frames that are kept for them.
+
+    Args:
+        spectrum: (bins, channels, frames).
+        active, kept: The turns without and with their margins, (speakers, frames).
+        places, covariances: Solo means of z z' and x x', (speakers and then noise, bins, channels, channels).
+        microphones: For each speaker the channels to use, the reference first.
+    """
+    rivals = _rivals(places[:NOISE])
+    solo = _wiener_filters(covariances, MISSED_OVERLAP * rivals, microphones)
+    overlap = kept.sum(axis=0) > 1
+    mixed, talking = spectrum.compress(overlap, axis=2), kept[:, overlap]
+    weights = solo
+    gains: Floats = np.ones((len(spectrum), *talking.shape), np.float32)
+    if overlap.any():
+        masks = _masks(mixed, places, np.where(active, 1, UNSURE * kept)[:, overlap])
+        together = talking.astype(np.float32) @ talking.T  # frames, for each pair
+        trust = _trust_in_masks(covariances, rivals & (together > 0), microphones)
+        adapted = covariances.copy()
+        for speaker, frames in enumerate(together.diagonal()):
+            masked = trust * scatter(mixed, masks[:, speaker] ** MASK_POWER)
+            adapted[speaker] = (masked + SOLO_FRAMES * adapted[speaker]) / (trust * frames + SOLO_FRAMES)
+        shares = together / (together.diagonal()[:, None] + 1) + MISSED_OVERLAP
+        weights = _wiener_filters(adapted, (1 + trust * (TRADE_OFF - 1)) * shares * rivals, microphones)
+        gains = _postfilter(mixed, weights, adapted, (trust * masks + LEAST_MASK) * talking, rivals)
+    return [
+        Filter(solo[:, speaker], overlap[own], weights[:, speaker], gains[:, speaker, own[overlap]])
+        for speaker, own in enumerate(kept)
+    ]
+
+
+def wiener(target: Complexes, rest: Complexes, microphones: Ints) -> Complexes:
+    """w = u - (S + N)^-1 N u, for the covariances S and N of a target and the rest: -> (bins, channels).
+
+    Only `microphones` are used, and u picks the first of them. In this form, loading errs towards u.
+    """
+    weights = np.zeros(target.shape[:2], np.complex64)
+    total, rest = (
+        each[:, microphones[:, None], microphones].astype(complex) for each in (target + rest, rest)
+    )
+    loading = LOADING * np.einsum("fii->f", total).real / len(microphones) + SILENCE
+    total += loading[:, None, None] * np.eye(len(microphones))
+    weights[:, microphones] = -np.linalg.solve(total, rest[..., :1])[..., 0]
+    weights[:, microphones[0]] += 1
+    return weights
+
+
+def distance(a: Complexes, b: Complexes) -> float:
+    """Between two places, from 0 to 1: the greatest |A - B| / (A + B) of any beam, averaged over bins."""
+    a, b = a[PLACE_BINS], b[PLACE_BINS]
+    contrasts = np.linalg.eigvals(np.linalg.solve(a + b + 1e-3 * np.eye(a.shape[-1]), a - b))
+    return float(np.abs(contrasts.real).max(axis=1).mean())
+
+
+def _rivals(places: Complexes) -> Bools:
+    """Who is to be taken out of whose signal: (speakers, speakers).
+
+    Two speakers in one place may be one person counted twice, whose filters would cancel their own voice.
+    """
+    rivals = np.zeros((len(places), len(places)), bool)
+    for a, b in combinations(range(len(places)), 2):
+        rivals[a, b] = rivals[b, a] = distance(places[a], places[b]) > SAME_PLACE * np.log2(places.shape[-1])
+    return rivals
+
+
+def _wiener_filters(covariances: Complexes, shares: Floats, microphones: Sequence[Ints]) -> Complexes:
+    """Each against noise and a row of `shares` (speakers, speakers) of others: (bins, speakers, channels)."""
+    rests = np.tensordot(shares.astype(np.float32), covariances[:NOISE], 1) + covariances[NOISE]
+    return np.stack(list(map(wiener, covariances[:NOISE], rests, microphones, strict=True)), axis=1)
+
+
+def _masks(spectrum: Complexes, places: Complexes, guide: Floats) -> Floats:
+    """Each speaker's share of each bin, from first priors (speakers, frames): -> (bins, speakers, frames)."""
+    likelihoods = posteriors(directions(spectrum), precisions(places))
+    priors = np.vstack([guide, np.full(guide.shape[1], UNSURE)], dtype=np.float32)
+
+    def shares(bins: slice) -> Floats:
+        joint = likelihoods[bins] * priors
+        return joint / joint.sum(axis=1, keepdims=True)
+
+    for _ in range(PRIOR_PASSES):
+        priors = (priors > 0) * (shares(SPEECH_BINS).mean(axis=0) + LEAST_PRIOR)
+    return shares(slice(None))[:, :NOISE]
+
+
+def _trust_in_masks(covariances: Complexes, rivals: Bools, microphones: Sequence[Ints]) -> float:
+    """From 0, where every reference microphone is all but clean, to 1."""
+    references = [channels[0] for channels in microphones]
+    power = np.einsum("sfcc->cs", covariances[:NOISE]).real[references]  # [a, b]: b at a's reference
+    bleed = float(((power * rivals).max(axis=1) / (power.diagonal() + SILENCE)).max())
+    return bleed**2 / (bleed**2 + FAINT_BLEED**2)
+
+
+def _postfilter(
+    spectrum: Complexes, weights: Complexes, covariances: Complexes, masks: Floats, rivals: Bools
+) -> Floats:
+    """Wiener gains on the filters' outputs: -> (bins, speakers, frames).
+
+    A speaker's masked output tells their power in each bin, and w' R w how much of it passes each filter.
+    """
+    passed = np.einsum("fac,bfca->fab", weights.conj(), covariances[:NOISE] @ weights.mT).real.clip(SILENCE)
+    power = np.abs(weights.conj() @ spectrum) ** 2 * masks / np.einsum("faa->fa", passed)[..., None]
+    return ((passed * ~rivals) @ power / (passed @ power + SILENCE)).clip(LEAST_GAIN)

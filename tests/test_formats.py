@@ -2,14 +2,17 @@
 
 import csv
 import html
+import io
 import json
 import re
 from xml.etree import ElementTree
 
+import pycmx
 import pympi
 import pytest
 import srt
 import webvtt
+from docx2python import docx2python
 from markdown_it import MarkdownIt
 from praatio import textgrid
 from pyannote.database.util import load_rttm
@@ -133,7 +136,7 @@ def test_elan_reads_back(saved):
         for tier in document.get_tier_names()
         for start, end, text in document.get_annotation_data_for_tier(tier)
     ] == BY_TURN
-    assert [link["RELATIVE_MEDIA_URL"] for link in document.get_linked_files()] == ["./mono%20vocals.v2.wav"]
+    assert [link["RELATIVE_MEDIA_URL"] for link in document.get_linked_files()] == ["./mono vocals.v2.wav"]
     times = [int(slot.get("TIME_VALUE")) for slot in ElementTree.parse(path).iter("TIME_SLOT")]
     assert times == sorted(times)
 
@@ -214,10 +217,77 @@ def test_the_longest_extension_picks_the_format(name, format):
 
 @pytest.mark.parametrize(
     ("name", "format", "cause"),
-    [("a.docx", None, r"a\.docx: .*\.rttm"), ("a", "doc", "unknown format"), ("a.vtt", None, "--transcript")],
+    [("a.odt", None, r"a\.odt: .*\.rttm"), ("a", "doc", "unknown format"), ("a.vtt", None, "--transcript")],
 )
 def test_what_cannot_be_written_is_refused_and_harms_nothing(tmp_path, name, format, cause):
     (tmp_path / name).write_text("earlier")
     with pytest.raises(InputError, match=cause):
         PLAIN.save(tmp_path / name, format=format)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_docx_reads_back(saved):
+    with docx2python(saved(SPOKEN, "a.docx")) as document:
+        title, *paragraphs = filter(None, document.text.splitlines())
+    assert title == "mono vocals.v2"
+    assert paragraphs == [f"{who}: {text} [1:00:{2 * i:02}]" for i, (_, _, who, text) in enumerate(SAID)]
+    with pytest.raises(InputError, match="not text"):
+        formats.dumps(SPOKEN, "docx")
+
+
+def test_nvivo_gets_three_cells_in_every_line(saved):
+    with open(saved(SPOKEN, "a.nvivo.txt"), encoding="utf-8-sig") as file:  # noqa: PTH123
+        header, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    assert header == ["Timespan", "Speaker", "Content"]
+    assert rows[0][0] == "01:00:00.2-01:00:02.5"
+    assert [tuple(row[1:]) for row in rows] == [said[2:] for said in SAID]
+
+
+def test_maxqda_finds_each_name_before_the_first_colon():
+    lines = formats.dumps(SPOKEN.rename({"<b>": "Bo: chair"}), "maxqda").split("\n\n")
+    assert lines[:2] == ["\ufeff[01:00:00] Ann Lee: One, two.", f"[01:00:02] Bo\ua789 chair: {TEXTS[1]}"]
+
+
+def test_reaper_gets_a_region_for_each_turn():
+    regions = list(csv.DictReader(io.StringIO(formats.dumps(SPOKEN, "reaper"))))
+    assert list(regions[0].values()) == [
+        "R1",
+        "Ann Lee: One, two.",
+        "1:00:00.250",
+        "1:00:02.500",
+        "0:00:02.250",
+    ]
+    assert [region["Name"].lstrip("'") for region in regions] == [
+        f"{who}: {text}" for _, _, who, text in SAID
+    ]
+
+
+def test_the_edl_cuts_to_a_reply_and_back():
+    turns = (Turn(1, 9, "Ann"), Turn(4, 4.52, "Bo"), Turn(3661, 3662, "Bo"))
+    text = formats.dumps(Result(turns, "talk", sources=PLAIN.sources), "edl")
+    edl = pycmx.parse_cmx3600(io.StringIO(text))
+    edits = [edit for event in edl.events for edit in event.edits]
+    assert edl.title == "talk"
+    assert [(edit.record_in, edit.record_out) for edit in edits] == [
+        ("00:00:01:00", "00:00:04:00"),
+        ("00:00:04:00", "00:00:04:13"),
+        ("00:00:04:13", "00:00:09:00"),
+        ("01:01:01:00", "01:01:02:00"),
+    ]
+    assert all(edit.source_in == edit.record_in and edit.channels.audio for edit in edits)
+    assert {edit.clip_name for edit in edits} == {"mono vocals.v2.wav"}
+    assert re.findall(r"COMMENT: (.*)", text) == ["Ann", "Bo", "Ann", "Bo"]
+
+
+def test_saving_replaces_neither_a_recording_nor_anothers_transcript(tmp_path):
+    recording, transcript = tmp_path / "talk.wav", tmp_path / "talk.json"
+    recording.write_bytes(b"sound")
+    transcript.write_text('{"segments": []}')
+    result = Result(TURNS, sources=(Source(str(recording), 0, 9),))
+    for path, force in ((recording, False), (recording, True), (transcript, False)):
+        with pytest.raises(InputError, match="choose another name"):
+            result.save(path, format="json", force=force)
+    assert (recording.read_bytes(), transcript.read_text()) == (b"sound", '{"segments": []}')
+    result.save(transcript, force=True)
+    result.save(transcript)
+    assert formats.load(transcript) == result

@@ -58,7 +58,7 @@ FILES = {
     "2\r\n0:00:02.2-->0:00:04\r\n[SPEAKER_07]: Yes, please.\r\n\r\n\r\n",
     "named.vtt": "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue {}\n\n"
     "first\n00:00.000 --> 00:02.000 line:0\n"
-    "<v.loud Bo>Shall <00:00.800><c>we</c> start&#63;\n\nNOTE not said\n\n"
+    "<v.loud Speaker 1>Shall <00:00.800><c>we</c> start&#63;\n\nNOTE not said\n\n"
     "id\n00:02.200 --> 00:04.000\nYes, please.",
 }
 
@@ -205,7 +205,11 @@ def test_no_word_is_lost_however_odd_the_times(turns, segments):
     [
         ("a.json", '{"text": "hello"}', 'expected "segments"'),
         ("a.json", '{"segments": [{"start": 0, "text": ""}]}', r"`end` - at `\$.segments\[0\]`"),
-        ("a.json", '{"transcription": [{"text": "", "offsets": {"from": "x"}}]}', r"offsets\.from"),
+        (
+            "a.json",
+            '{"transcription": [{"text": "", "offsets": {"from": "x"}}]}',
+            "whisper.cpp's transcript: .*'x'",
+        ),
         ("a.json", '{"segments": [', "not valid JSON"),
         ("a.txt", "Shall we start?", "not a transcript with times"),
         (

@@ -1,13 +1,15 @@
 """Writing a result in every format, and reading one back. Each format is a small module, loaded when used."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, check_outputs, read_text
-from diafuse.formats import rttm
-from diafuse.formats.sources import is_local
+from diafuse.formats.sources import is_local, remember
 from diafuse.result import PageAudio, Result
 
 
@@ -19,6 +21,7 @@ class Format:
     extensions: tuple[str, ...]  # the usual one first
     writer: str  # "module:function" under `diafuse`, from a result to text
     needs_transcript: bool = False
+    binary: bool = False  # then the writer gives bytes
 
     @property
     def extension(self) -> str:
@@ -33,14 +36,19 @@ FORMATS = {
         Format("html", (".html", ".htm"), "page.page:dumps"),
         Format("txt", (".txt",), "formats.prose:text"),
         Format("md", (".md", ".markdown"), "formats.prose:markdown"),
+        Format("docx", (".docx",), "formats.word:render", binary=True),
+        Format("nvivo", (".nvivo.txt",), "formats.prose:nvivo"),
+        Format("maxqda", (".maxqda.txt",), "formats.prose:maxqda"),
         Format("srt", (".srt",), "formats.subtitles:srt", needs_transcript=True),
         Format("vtt", (".vtt",), "formats.subtitles:vtt", needs_transcript=True),
         Format("whisperx", (".whisperx.json",), "formats.records:whisperx", needs_transcript=True),
         Format("seglst", (".seglst.json", ".seglst"), "formats.records:seglst"),
-        Format("csv", (".csv",), "formats.tables:csv"),
-        Format("audacity", (".labels.txt", ".audacity.txt", ".aud"), "formats.tables:audacity"),
+        Format("csv", (".csv",), "formats.tables:dumps_csv"),
+        Format("audacity", (".labels.txt", ".audacity.txt", ".aud"), "formats.tables:dumps_labels"),
         Format("textgrid", (".TextGrid",), "formats.textgrid:dumps"),
         Format("eaf", (".eaf",), "formats.elan:dumps"),
+        Format("reaper", (".reaper.csv",), "formats.editing:reaper"),
+        Format("edl", (".edl",), "formats.editing:edl"),
     )
 }
 
@@ -73,33 +81,72 @@ def _by_extension(path: Path) -> Format:
     return known[max(matches, key=len)]
 
 
-def dumps(result: Result, format: str, *, audio: PageAudio = True) -> str:
-    """The result as text in the named format. `audio` matters only to a page."""
+def render(result: Result, format: str, *, audio: PageAudio = True) -> bytes:
+    """The result as a file's bytes in the named format. Text is UTF-8. `audio` matters only to a page."""
     chosen = check(None, format, transcript=result.transcript is not None)
-    module, function = chosen.writer.split(":")
-    write = getattr(import_module(f"diafuse.{module}"), function)
+    write = _function(chosen.writer)
+    if chosen.binary:
+        return bytes(write(result))
     text: str = write(result, audio) if chosen.name == "html" else write(result)
+    if chosen.name == "html" and audio is not False:
+        remember(result)
     # A file's name need not be valid Unicode. In JSON, the escapes that this makes read back.
-    return text.encode(errors="backslashreplace").decode()
+    return text.encode(errors="backslashreplace")
+
+
+def dumps(result: Result, format: str, *, audio: PageAudio = True) -> str:
+    """The result as text in the named format."""
+    if (chosen := check(None, format)).binary:
+        raise InputError(f"{chosen.name} is not text; write it to a file, as with -o NAME{chosen.extension}")
+    return render(result, format, audio=audio).decode()
+
+
+def _function(name: str) -> Callable[..., Any]:
+    module, function = name.split(":")
+    found: Callable[..., Any] = getattr(import_module(f"diafuse.{module}"), function)
+    return found
 
 
 def save(
     result: Result, path: AnyPath, *, format: str | None = None, audio: PageAudio = True, force: bool = False
 ) -> None:
-    """Write the result to `path` in UTF-8, whole or not at all."""
+    """Write the result to `path`, whole or not at all, and never over its own recording."""
     chosen = check(path, format, transcript=result.transcript is not None)
     check_outputs([path], [s.path for s in result.sources if s.path and is_local(s.path)], force=force)
-    text = dumps(result, chosen.name, audio=audio)
+    data = render(result, chosen.name, audio=audio)
     with atomic_write(path) as temporary:
-        temporary.write_bytes(text.encode())
+        temporary.write_bytes(data)
 
 
 def load(path: AnyPath) -> Result:
-    """Read a result's JSON, or an RTTM file of one recording."""
-    path = Path(path)
-    text = read_text(path)
-    if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
-        from diafuse.formats import native
+    """Read a result's JSON, an RTTM file of one recording, or turns that were corrected in another program.
 
-        return native.parse(text, path)
-    return rttm.parse_result(text, path)
+    That may be ELAN, Praat, Audacity, a spreadsheet, Word, or an editor of subtitles or text.
+    """
+    path = Path(path)
+    if path.suffix.lower() == ".docx":
+        result: Result = _function("formats.word:read")(path)
+    else:
+        text = read_text(path)
+        result = _function(f"formats.{_reader(text, path.suffix.lower())}")(text, path)
+    return result
+
+
+def _reader(text: str, extension: str) -> str:
+    """Going by the text where it tells, since Audacity's labels, NVivo's table and prose are all `.txt`."""
+    head = text[:4096].lstrip()
+    if extension == ".json" or head.startswith("{"):
+        return "native:parse"
+    if extension == ".rttm" or re.search(r"(?m)^\s*SPEAKER\s+\S+\s+\S+\s+[\d.]+\s+[\d.]+\s", head):
+        return "rttm:parse_result"
+    if extension == ".eaf" or "<ANNOTATION_DOCUMENT" in head:
+        return "elan:parse"
+    if extension == ".textgrid" or head.startswith('File type = "ooTextFile'):
+        return "textgrid:parse"
+    if extension in (".srt", ".vtt") or _function("transcript.cues:are_cues")(head):
+        return "subtitles:parse"
+    if extension in (".csv", ".tsv") or _function("formats.tables:has_header")(head):
+        return "tables:parse_csv"
+    if extension == ".aud" or re.match(r"[\d.,]+[ \t]+[\d.,]+\s", head):
+        return "tables:parse_labels"
+    return "prose:parse" if extension in (".txt", ".md", ".markdown") else "rttm:parse_result"

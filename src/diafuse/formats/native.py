@@ -1,13 +1,14 @@
 """diafuse's own JSON, which holds the whole result. Version 1 must open in every later release."""
 
 from dataclasses import asdict, fields, replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
-from diafuse.formats.sources import checksum
+from diafuse.formats.sources import beside, checksum
 from diafuse.result import Result, jsontext
 from diafuse.result.edits import LATEST_TIME
 from diafuse.result.jsontext import Seconds
@@ -98,7 +99,9 @@ def parse(text: str, path: AnyPath) -> Result:
     result = replace(
         result,
         turns=tuple(in_order(result.turns)),
-        sources=tuple(replace(source, checksum=source.checksum or "") for source in result.sources),
+        sources=tuple(
+            beside(replace(s, checksum=s.checksum or ""), Path(path).parent) for s in result.sources
+        ),
     )
     return reconciled(result, saved)
 

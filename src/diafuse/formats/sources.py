@@ -5,6 +5,12 @@ enough to put a local recording into a page: it must also know the recording's c
 """
 
 import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import replace
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from diafuse.errors import InputError
@@ -15,7 +21,10 @@ SAMPLED_BYTES = 1 << 16  # from each of a file's start, middle and end; hashing 
 
 
 def locate(result: Result) -> list[Path]:
-    """Each source's file: where it was, or else in the current folder. Empty if any was not a file."""
+    """Each source's file: where it was, in the current folder, or where a page last found it.
+
+    Empty if any was not a file.
+    """
     checksums = [checksum(source) for source in result.sources]
     if not all(checksums):
         return []
@@ -25,7 +34,7 @@ def locate(result: Result) -> list[Path]:
         places = [Path(file_name(path))]
         if source.checksum is None or is_local(path):
             places.insert(0, Path(path))
-        found = next((place for place in places if file_checksum(place) == wanted), None)
+        found = next((p for p in chain(places, _remembered(wanted)) if file_checksum(p) == wanted), None)
         if found is None:
             raise InputError(
                 f"{one_line(path)}: the page's recording is missing or has changed; "
@@ -33,6 +42,36 @@ def locate(result: Result) -> list[Path]:
             )
         paths.append(found)
     return paths
+
+
+def beside(source: Source, folder: Path) -> Source:
+    """A loaded source, with its path mended if its file is not there but is beside the result's own."""
+    if source.checksum and source.path and is_local(source.path) and not os.path.exists(source.path):  # noqa: PTH110
+        for place in (folder / source.path, folder / file_name(source.path)):
+            if file_checksum(place) == source.checksum:
+                return replace(source, path=str(place))
+    return source
+
+
+def remember(result: Result) -> None:
+    """Note on this computer where a page's recordings are, since what the page saves names no folder."""
+    with suppress(OSError, InputError):
+        for path in locate(result):
+            entry = _entry(file_checksum(path))
+            entry.parent.mkdir(0o700, parents=True, exist_ok=True)
+            entry.write_bytes(os.fsencode(path.resolve()))
+
+
+def _remembered(checksum: str) -> Iterator[Path]:
+    with suppress(OSError):
+        if re.fullmatch("[0-9a-f]{32}", checksum):
+            yield Path(os.fsdecode(_entry(checksum).read_bytes()))
+
+
+def _entry(checksum: str) -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("diafuse", appauthor=False) / "recordings" / checksum
 
 
 def identify(result: Result, path: Path) -> int | None:

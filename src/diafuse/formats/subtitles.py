@@ -2,9 +2,15 @@
 
 import html
 import re
+from pathlib import Path
 
+from diafuse.errors import InputError
+from diafuse.formats.clock import clock
+from diafuse.formats.entries import entry, result_of
 from diafuse.result import Result
 from diafuse.result.text import WORD_JOINER, one_line
+from diafuse.transcript.cues import read_cues
+from diafuse.transcript.names import NAME_KEY
 from diafuse.transcript.utterances import Utterance, by_segment
 
 # SRT has no escapes, so an invisible character goes inside whatever players would take for a tag or a time.
@@ -34,10 +40,19 @@ def _escaped(text: str) -> str:
 
 
 def _timing(said: Utterance, point: str) -> str:
-    def clock(seconds: float) -> str:
-        minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-        return (
-            f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{point}{milliseconds % 1000:03}"
-        )
+    return f"{clock(said.start, 3, point=point)} --> {clock(said.end, 3, point=point)}"
 
-    return f"{clock(said.start)} --> {clock(said.end)}"
+
+def parse(text: str, path: Path) -> Result:
+    """The result in subtitles that name their speakers. A cue without a name is the last speaker's."""
+    entries, speaker = [], None
+    for number, segment in enumerate(read_cues(text, path), 1):
+        if not (speaker := segment.get(NAME_KEY, speaker)):
+            raise InputError(
+                f"{path}: the first cue names no speaker, as in 'Ann: Hello.'; "
+                "to find the speakers, give the file with --transcript (in Python, with_transcript)"
+            )
+        entries.append(
+            entry(segment["start"], segment["end"], speaker, segment["text"], f"{path}: cue {number}")
+        )
+    return result_of(entries, path)

@@ -1,32 +1,160 @@
 """A row for each turn: CSV for spreadsheets, and Audacity's labels."""
 
+import csv
 import io
-from csv import writer
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from diafuse.errors import InputError
+from diafuse.formats.entries import entry, is_sentence, read_time, result_of
 from diafuse.result import Result
-from diafuse.result.text import one_line
-from diafuse.transcript.utterances import by_turn
+from diafuse.result.text import bare, one_line
+from diafuse.transcript.utterances import Utterance, by_turn
+
+_FORMULA = ("=", "+", "-", "@")
+_HEADINGS = {
+    "start": ("start", "starttime", "begin", "begintime", "onset", "from"),
+    "end": ("end", "endtime", "stop", "offset", "to"),
+    "duration": ("duration", "length"),
+    "timespan": ("timespan",),
+    "speaker": ("speaker", "speakername", "speakerid", "speakerlabel", "participant", "who", "name", "label"),
+    "text": ("text", "words", "content", "transcript", "transcription", "utterance"),
+}
+_UNIT = re.compile(r"(?:s|secs?|seconds|(ms|milliseconds))?")  # after a heading
+HEADER_ROWS = 20  # the header may follow a title
 
 
-def csv(result: Result) -> str:
+def dumps_csv(result: Result) -> str:
     """Columns `start`, `end`, `speaker` and, with a transcript, `text`."""
     columns = 3 if result.transcript is None else 4
     rows = [("start", "end", "speaker", "text")]
-    rows += [(f"{t.start:.3f}", f"{t.end:.3f}", _cell(t.speaker), _cell(t.text)) for t in by_turn(result)]
+    rows += [(f"{t.start:.3f}", f"{t.end:.3f}", cell(t.speaker), cell(t.text)) for t in by_turn(result)]
+    return csv_text(row[:columns] for row in rows)
+
+
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
     text = io.StringIO()
-    writer(text, lineterminator="\n").writerows(row[:columns] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
     text = one_line(text)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if text.startswith(_FORMULA) else text
 
 
-def audacity(result: Result) -> str:
-    """Start, end and a label, which is the speaker and any words."""
-    return "".join(
-        f"{t.start:.3f}\t{t.end:.3f}\t{one_line(t.speaker)}{': ' * bool(t.text)}{t.text}\n"
-        for t in by_turn(result)
+def label(turn: Utterance) -> str:
+    """The speaker and any words."""
+    return f"{one_line(turn.speaker)}{': ' * bool(turn.text)}{turn.text}"
+
+
+def dumps_labels(result: Result) -> str:
+    """Start, end and a label."""
+    return "".join(f"{turn.start:.3f}\t{turn.end:.3f}\t{label(turn)}\n" for turn in by_turn(result))
+
+
+def parse_labels(text: str, path: Path) -> Result:
+    """Audacity's labels. Point labels mark no turn, and are counted in a note."""
+    entries, points = [], 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.startswith("\\"):  # such a line has the frequencies of the label above
+            where, (start, end, title) = f"{path}: line {number}", [*line.split(maxsplit=2), "", ""][:3]
+            if read_time(start, where) == read_time(end, where):
+                points += 1
+            else:
+                entries.append(entry(start, end, *_split_label(title, where), where))
+    return result_of(entries, path, [f"{path.name}: point labels were left out: {points}"] * bool(points))
+
+
+def _split_label(title: str, where: str) -> tuple[str, str]:
+    """The speaker and the words in `Ann: Hello.`, in WhisperX's `[[Ann]]Hello.`, or in `Ann`."""
+    if found := re.fullmatch(r"\[\[(.+?)\]\](.*)|(.+?):(?:\s(.*))?", title.strip()):
+        return found[1] or found[3], found[2] or found[4] or ""
+    if is_sentence(title.strip()):
+        raise InputError(f"{where}: no speaker is named, as in 'Ann: Hello.'")
+    return title, ""
+
+
+def has_header(text: str) -> bool:
+    """Whether a text is a table of turns."""
+    return _header(text) is not None
+
+
+def parse_csv(text: str, path: Path) -> Result:
+    """A table with commas, semicolons or tabs, and a header that names the columns in any order."""
+    if not (header := _header(text)):
+        raise InputError(f"{path}: expected a header with the columns start, end and speaker")
+    delimiter, skipped, headings = header
+    columns = _columns(headings)
+    entries = []
+    try:
+        for number, row in _rows(text, delimiter, skipped + 1):
+            if any(map(str.strip, row)) and row != headings and not row[0].startswith("#"):
+                where = f"{path}: line {number}"
+                if any(map(str.strip, row[len(headings) :])):
+                    raise InputError(
+                        f"{where}: more cells than columns; put text with {delimiter!r} in quotes"
+                    )
+                if headings[0] != "#" or row[0].startswith("R"):  # Reaper lists markers too
+                    entries.append(_row_entry(row, columns, headings[0] == "#", where))
+    except csv.Error as error:
+        raise InputError(f"{path}: not valid CSV: {error}") from None
+    return result_of(entries, path)
+
+
+def _row_entry(
+    row: list[str], columns: dict[str, tuple[int, float]], labelled: bool, where: str
+) -> Utterance:
+    def value(column: str) -> str:
+        index, _ = columns.get(column, (len(row), 1))
+        text = row[index].strip() if index < len(row) else ""
+        return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA) else text
+
+    def time(column: str) -> float:
+        return read_time(value(column).removeprefix("'"), where) * columns[column][1]
+
+    speaker, said = _split_label(value("speaker"), where) if labelled else (value("speaker"), value("text"))
+    if "timespan" in columns:
+        start, _, end = value("timespan").replace("/", "-").partition("-")
+        return entry(start, end, speaker, said, where)
+    last = time("end") if "end" in columns else time("start") + time("duration")
+    return entry(round(time("start"), 9), round(last, 9), speaker, said, where)
+
+
+def _rows(text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    """The rows after some lines, with their line numbers. NVivo's form has no quoting."""
+    *head, body = [*text.split("\n", skipped), ""][: skipped + 1]
+    is_plain = delimiter == "\t" and "timespan" in head[-1].lower()
+    reader = csv.reader(
+        io.StringIO(body), delimiter=delimiter, quotechar=None if is_plain else '"', skipinitialspace=True
     )
+    for row in reader:
+        if not is_plain and any(re.search(rf"\n[\d.,:]+{re.escape(delimiter)}\d", each) for each in row):
+            raise csv.Error(f"a quote before line {skipped + reader.line_num} is not closed")
+        yield skipped + reader.line_num, row
+
+
+def _header(text: str) -> tuple[str, int, list[str]] | None:
+    """The delimiter, the number of lines before the header, and its cells."""
+    for number, line in enumerate(text.split("\n", HEADER_ROWS)[:HEADER_ROWS]):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line[:1000]], delimiter=delimiter, skipinitialspace=True), [])
+            known = _columns(cells).keys()
+            if "speaker" in known and (
+                "timespan" in known or ("start" in known and known & {"end", "duration"})
+            ):
+                return delimiter, number, cells
+    return None
+
+
+def _columns(headings: Sequence[str]) -> dict[str, tuple[int, float]]:
+    """The index of each known column, and the seconds in its unit."""
+    columns: dict[str, tuple[int, float]] = {}
+    for column, names in _HEADINGS.items():
+        for name in names:
+            for index, heading in enumerate(map(bare, headings)):
+                if heading.startswith(name) and (unit := _UNIT.fullmatch(heading, len(name))):
+                    columns.setdefault(column, (index, 0.001 if unit[1] else 1))
+    return columns

@@ -1,10 +1,20 @@
 """Praat's TextGrid, in the long form: an interval tier for each speaker."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from diafuse.errors import InputError
+from diafuse.formats.entries import entry, result_of
 from diafuse.result import Result
+from diafuse.result.edits import LATEST_TIME
 from diafuse.result.text import one_line
+from diafuse.transcript.names import is_anonymous
 from diafuse.transcript.utterances import Utterance, by_tier
+
+# Praat reads only the quoted texts and the free-standing numbers, so the long and the short form are one.
+_VALUE = re.compile(r'"((?:[^"]|"")*)"|!.*|(?<![^\s=])(-?[\d.]+(?:[eE][-+]?\d+)?)(?!\S)')
+_NAMES_TIERS = ("speaker", "speakers", "speech", "turns", "diarization")  # whose intervals hold names
 
 
 def dumps(result: Result) -> str:
@@ -47,3 +57,48 @@ def _intervals(turns: list[Utterance], end: float) -> Iterator[tuple[float, floa
 
 def _quoted(text: str) -> str:
     return '"' + one_line(text).replace('"', '""') + '"'
+
+
+def parse(text: str, path: Path) -> Result:
+    """Each interval tier is a speaker, and its intervals that are not empty are turns."""
+    try:
+        end, tiers = _tiers(text)
+    except StopIteration, ValueError:
+        raise InputError(f"{path}: not a whole TextGrid in Praat's text form") from None
+    names = {name for name, _ in tiers}
+    entries = []
+    for name, intervals in tiers:
+        labels = {label for _, _, label in intervals}
+        # Without words, an interval holds a name: this tier's, its old one, or that of whom it was given to.
+        others = labels - names
+        wordless = all(is_anonymous(each) and len(each) > 4 for each in others) or (
+            len(labels) == 1 and len(intervals) > 2
+        )
+        for start, stop, label in intervals:
+            if name.lower() in _NAMES_TIERS or (wordless and label in names):
+                speaker, said = label, ""
+            else:
+                speaker, said = name, "" if wordless or label == name else label
+            entries.append(entry(start, stop, speaker, said, f"{path}: tier {name!r} at {start:g} s"))
+    return result_of(entries, path, end=end)
+
+
+def _tiers(text: str) -> tuple[float, list[tuple[str, list[tuple[float, float, str]]]]]:
+    """A grid's end, and its interval tiers, each with a name and the intervals that hold text."""
+    values = (m[2] or m[1].replace('""', '"') for m in _VALUE.finditer(text) if m.lastindex)
+    _, kind, _, end = [next(values) for _ in range(4)]
+    if kind != "TextGrid" or not 0 <= float(end) < LATEST_TIME:
+        raise ValueError
+    tiers = []
+    for _ in range(int(next(values, 0))):
+        kind, name, _, _, count = [next(values) for _ in range(5)]
+        width = 3 if kind == "IntervalTier" else 2  # a point has a time and a mark
+        items = [[next(values) for _ in range(width)] for _ in range(int(count))]
+        if width == 3:
+            tiers.append(
+                (
+                    name.strip(),
+                    [(float(a), float(b), label.strip()) for a, b, label in items if label.strip()],
+                )
+            )
+    return float(end), tiers

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from diafuse.result.text import join_texts, split_words
+from diafuse.result.text import join_words, split_words
 from diafuse.result.turns import thousandths
 from diafuse.result.words import Record, Span, Word, span
 
@@ -79,7 +79,7 @@ def document_of(segments: Iterable[Sequence[Word]], language: str | None = None)
     written = []
     for words in sorted(filter(None, spoken), key=span):
         texts = [word.text for word in words]
-        text = "".join(texts) if any(text != text.strip() for text in texts) else join_texts(texts)
+        text = "".join(texts) if any(text != text.strip() for text in texts) else join_words(texts)
         written.append(segment_of(words, " ".join(text.split()), span(words)))
     return ({"language": language} if language else {}) | {"segments": written}
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
+SECONDS_PER_WORD = 0.4  # at an ordinary pace; for a text whose end is not given
 WORD_JOINER = "\u2060"  # invisible; keeps text in SRT from being taken for markup
 
 # Han and kana are written without spaces, and each character counts as a word. Thai, Lao, Khmer and Burmese
@@ -12,6 +14,7 @@ _OPENING = "\u300c\u300e\uff08"
 _CLOSING = "\u3001-\u3003\u300d\u300f\uff01\uff09\uff0c\uff1a\uff1b\uff1f.,!?"
 _WORD = re.compile(rf"([{_OPENING}]*[{_HAN}][{_CLOSING}]*|[^\s{_HAN}]+)(\s*)")
 _UNSPACED = re.compile(rf"[{_HAN}\u3000-\u303f\uff00-\uffef]")
+_PHRASED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{2}")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
@@ -28,6 +31,15 @@ def word_starts(text: str) -> list[int]:
 def join_texts(texts: Iterable[str]) -> str:
     """Stretches of text as one, with a space between them where the script has spaces."""
     return "".join(text if _UNSPACED.match(text[-1]) else f"{text} " for text in texts if text).rstrip()
+
+
+def join_words(texts: Iterable[str]) -> str:
+    """The same for words or wrapped lines, between which Thai and its neighbours have no space either."""
+    parts: list[str] = []
+    for last, text in pairwise(["", *filter(None, texts)]):
+        spaced = last and not (_UNSPACED.match(last[-1]) or _PHRASED.match(last[-1] + text[0]))
+        parts.append(f" {text}" if spaced else text)
+    return "".join(parts)
 
 
 def bare(text: str) -> str:

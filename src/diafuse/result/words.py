@@ -45,7 +45,7 @@ def words_of(document: Record | None, turns: Sequence[Turn]) -> list[Word]:
     clock = _SpeechClock(turns)
     words = []
     for index, segment in enumerate(document["segments"] if document else ()):
-        records, texts = segment["words"], _spellings(segment)
+        records, texts = segment["words"], spellings(segment)
         for record, text, (start, end) in zip(records, texts, _spans(segment, texts, clock), strict=True):
             timed = has_times(record) and not record.get("estimated")
             speaker = record.get("speaker", "")
@@ -101,7 +101,7 @@ def _spans(segment: Record, texts: Sequence[str], clock: _SpeechClock) -> list[S
     return spans
 
 
-def _spellings(segment: Record) -> list[str]:
+def spellings(segment: Record) -> list[str]:
     """The segment's text, cut into a part for each word.
 
     The text is what gets printed: it has the spacing and punctuation that word lists often lack, and it is

@@ -9,15 +9,19 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
+from unicodedata import category
 
 import numpy as np
 
 from diafuse.dsp.units import Bools, Floats, Ints
 from diafuse.result import Result
 from diafuse.result.document import WORD_LISTS, Document, main_speaker, records, with_words
-from diafuse.result.turns import Turn, by_speaker, merged
+from diafuse.result.turns import Lanes, Turn, by_speaker, merged
 from diafuse.result.words import Word, words_of
+from diafuse.transcript.names import NAME_KEY, is_anonymous, matched
+from diafuse.transcript.segments import SENTENCE_END
 
 UNKNOWN = "UNKNOWN"  # the speaker of words beyond the recording, or in one where no speech was found
 
@@ -25,6 +29,7 @@ UNKNOWN = "UNKNOWN"  # the speaker of words beyond the recording, or in one wher
 AT_SEGMENT = 0.3
 AT_CLAUSE = 0.8  # after a comma or a pause
 IN_SENTENCE = 2.0  # a last word stays with its sentence until it is a second away from that speaker
+IN_SYLLABLE = 100.0  # recognisers time Thai by the character, but a syllable has one speaker
 UNPUNCTUATED = 0.4  # in text that does not show its sentences
 
 PAUSE = 0.7  # seconds between words that count as a comma
@@ -33,6 +38,8 @@ SHORTEST_WORD = 0.02  # seconds; gives a word of no length something to overlap
 COVERED = 0.6  # the share of a word inside a turn that counts as all of it, since neither's edges are exact
 ESTIMATED_TRUST = 0.5  # the weight of a word whose time is only an estimate
 TIE_BREAK = 0.005  # for each doubling of a turn's length: "Yes." goes to the short turn inside a long one
+REACH = 1.0  # seconds from a turn within which a word may be that turn's
+ONE_PERSON = 0.75  # the share of a name's words that one speaker must have for the name not to be a room's
 MISMATCH = 5.0  # seconds by which a transcript may outlast its recording before that is worth a note
 SLACK = 0.1  # seconds by which a whole recording's result may end before its sources do
 
@@ -40,7 +47,6 @@ SLACK = 0.1  # seconds by which a whole recording's result may end before its so
 _SEGMENT_KEYS = {"text", "speaker", "words", "language"}
 _DOCUMENT_KEYS = {"segments", "text", "language", "task", *WORD_LISTS}
 
-_SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
 _CLAUSE_END = re.compile(r"[-,;:\u2013\u2014\u3001\uff0c\u060c]\W*$")
 
 
@@ -58,7 +64,9 @@ def attributed(result: Result, document: Document) -> Result:
     """The result with `document`, whose words and segments are given speakers in place."""
     words = words_of(document, result.turns)
     last = _recorded_until(result) + MISMATCH if result.turns else math.inf
-    for record, word, speaker in zip(records(document), words, speakers_of(words, result.turns), strict=True):
+    speakers = speakers_of(words, result.turns)
+    names = _follow_names(result, document, words, speakers)
+    for record, word, speaker in zip(records(document), words, speakers, strict=True):
         record["speaker"] = UNKNOWN if word.start > last else speaker
     for segment in document["segments"]:
         segment["speaker"] = _segment_speaker(segment, result.turns)
@@ -66,6 +74,7 @@ def attributed(result: Result, document: Document) -> Result:
     document.pop("speaker_embeddings", None)  # WhisperX's, for the labels that were just replaced
 
     result = replace(result, transcript=document)
+    result = result.rename(names) if names else result
     if is_excerpt(result):
         return _within_span(result)
     if late := [word.end for word in words if word.start > last]:
@@ -73,6 +82,29 @@ def attributed(result: Result, document: Document) -> Result:
         note = f"the transcript runs to {max(late):.0f} s, past {end}; words there go to {UNKNOWN}"
         return replace(result, notes=(*result.notes, note))
     return result
+
+
+def _follow_names(
+    result: Result, document: Document, words: Sequence[Word], speakers: list[str]
+) -> dict[str, str]:
+    """Use the names that subtitles give: correct `speakers` by them, and return names for anonymous ones."""
+    given = [segment.pop(NAME_KEY, None) for segment in document["segments"]]
+    if not result.turns or not any(given):
+        return {}
+    names = [given[word.segment] for word in words]
+    people = matched((name, speaker) for name, speaker in zip(names, speakers, strict=True) if name)
+    sure = {
+        name: who for name, (who, share) in people.items() if share >= ONE_PERSON and not is_anonymous(name)
+    }
+    lanes = Lanes(result.turns)
+    for index, (word, name) in enumerate(zip(words, names, strict=True)):
+        if name in sure and lanes.distance(sure[name], word.middle) <= REACH:
+            speakers[index] = sure[name]
+    return {
+        speaker: name
+        for name, (speaker, _) in people.items()
+        if is_anonymous(speaker) and not is_anonymous(name) and name not in result.speakers
+    }
 
 
 def speakers_of(listed: Sequence[Word], turns: Sequence[Turn]) -> list[str]:
@@ -109,7 +141,7 @@ def _misfit(words: Words, turns: Sequence[Turn]) -> Floats:
 
 def _change_costs(words: Words) -> Floats:
     """(words,): the cost of a new speaker beginning at each word."""
-    closes = np.array([bool(_SENTENCE_END.search(text[-8:])) for text in words.texts])
+    closes = np.array([bool(SENTENCE_END.search(text[-8:])) for text in words.texts])
     opens = np.append(True, closes[:-1])
     sentence = np.cumsum(opens) - 1
     punctuated = (np.bincount(sentence) <= LONGEST_SENTENCE)[sentence] & (sentence < closes.sum())
@@ -117,16 +149,29 @@ def _change_costs(words: Words) -> Floats:
     after_pause = np.append(False, words.starts[1:] - words.ends[:-1] > PAUSE)
     opens_segment = np.diff(words.segments, prepend=-1) != 0
     is_last = np.where(punctuated, closes, np.append(opens_segment[1:], True) & ~opens_segment)
+    in_syllable = [False, *(_continues(*pair) for pair in pairwise(words.texts))]
     return np.select(
         [
+            np.array(in_syllable),
             opens,
             is_last & ~(opens_segment & after_pause),
             opens_segment,
             ~punctuated,
             after_comma | after_pause,
         ],
-        [0.0, IN_SENTENCE, AT_SEGMENT, UNPUNCTUATED, AT_CLAUSE],
+        [IN_SYLLABLE, 0.0, IN_SENTENCE, AT_SEGMENT, UNPUNCTUATED, AT_CLAUSE],
         IN_SENTENCE,
+    )
+
+
+def _continues(last: str, text: str) -> bool:
+    """Whether `text` begins with a combining mark or a trailing vowel, or `last` ends in a leading vowel."""
+    if text.isascii() or not last:
+        return False
+    return (
+        category(text[0]) in ("Mn", "Mc")
+        or text[0] in "\u0e30\u0e32\u0e33"
+        or "\u0e40" <= last[-1] <= "\u0e44"
     )
 
 

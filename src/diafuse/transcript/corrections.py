@@ -11,11 +11,9 @@ from copy import replace
 
 from diafuse.result import Result
 from diafuse.result.document import Document, main_speaker, records, with_segments, with_words
-from diafuse.result.text import bare, join_texts, split_words
+from diafuse.result.text import bare, join_words, split_words
 from diafuse.result.turns import Lanes
 from diafuse.result.words import Record
-
-REACH = 1.0  # seconds from a turn within which a word may be that turn's
 
 
 def checksums(result: Result) -> dict[str, int]:
@@ -58,14 +56,14 @@ def _with_one_text(document: Document, edited: set[str]) -> Document:
             if not text.strip():
                 continue
         elif "words" in edited and (bare("".join(words)) != bare(text) or any(w not in text for w in words)):
-            segment = segment | {"text": join_texts(words)}
+            segment = segment | {"text": join_words(words)}
         segments.append(segment)
     return with_segments(document | {"segments": []}, segments)  # which makes the top level's text anew
 
 
 def _with_one_speaker(result: Result, edited: set[str]) -> Result:
     """Make turns, segments and words name the same speakers."""
-    from diafuse.transcript.attribution import UNKNOWN, speakers_of  # needs NumPy
+    from diafuse.transcript.attribution import REACH, UNKNOWN, speakers_of  # needs NumPy
 
     assert result.transcript is not None
     segments, words, lanes = result.transcript["segments"], result.words, Lanes(result.turns)

@@ -1,29 +1,28 @@
 """Reading what recognisers and subtitle editors write, as a document in WhisperX's layout."""
 
 import dataclasses
-import html
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, read_text
 from diafuse.result import jsontext
-from diafuse.result.document import Document
+from diafuse.result.document import Document, records
 from diafuse.result.jsontext import Seconds
-from diafuse.result.text import WORD_JOINER, split_words
+from diafuse.result.text import split_words
+from diafuse.result.words import has_times
+from diafuse.transcript import services, whisper
+from diafuse.transcript.cues import are_cues, read_cues
+from diafuse.transcript.segments import Record
 
-_CLOCK = r"(?:(\d{1,5}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d+))?"
-_TIMING = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}(?:\s.*)?")
-_BROKEN_TIMING = re.compile(r"\W*\d+:\d+.*(?:->|\u2192|[\u2013\u2014]>)")
-_VTT_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:[.\s][^<>]*)?>|<[\d:.]+>")
-_SRT_TAG = re.compile(r"</?(?:[ibu]|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)
-_OLD_SPEAKER = re.compile(r"^\[[^][]+\]:\s")  # as WhisperX and diafuse write it
+TOLERANCE = 0.5  # seconds by which the middle of a word may lie outside its segment
 
 
 class _Word(Struct):
@@ -44,26 +43,6 @@ class _Whisper(Struct):
     segments: list[_Segment]
 
 
-class _Offsets(Struct):
-    start: float = field(name="from")  # milliseconds
-    end: float = field(name="to")
-
-
-class _Token(Struct):
-    text: str
-    offsets: _Offsets | None = None
-
-
-class _CppSegment(Struct):
-    text: str
-    offsets: _Offsets
-    tokens: list[_Token] = []
-
-
-class _WhisperCpp(Struct):
-    transcription: list[_CppSegment]
-
-
 def read_transcript(source: AnyPath | Mapping[str, Any] | Iterable[Any]) -> Document:
     """A new document from a file or a recogniser's objects. Every segment has `words`; unknown keys stay."""
     if not isinstance(source, str | PathLike):
@@ -73,32 +52,82 @@ def read_transcript(source: AnyPath | Mapping[str, Any] | Iterable[Any]) -> Docu
             raise InputError(f"transcript: {error}") from None
         return _from_json(text, "transcript")
     path = Path(source)
-    text = read_text(path)
+    text = _whisper_cpp_text(path) or read_text(path)
     if path.suffix.lower() == ".json" or re.match(r"\s*(\{|\[\s*[{\]])", text):
         return _from_json(text, path)
-    if "-->" in text or text.startswith("WEBVTT") or (path.suffix.lower() == ".srt" and not text.strip()):
-        return _normalised({"segments": _cues(text, path)}, path)
-    raise InputError(f"{path}: not a transcript with times: expected Whisper's JSON, SRT or WebVTT")
+    if are_cues(text) or (path.suffix.lower() == ".srt" and not text.strip()):
+        return _normalised({"segments": read_cues(text, path)}, path)
+    raise InputError(f"{path}: not a transcript with times: expected a recogniser's JSON, SRT or WebVTT")
+
+
+def _whisper_cpp_text(path: Path) -> str | None:
+    """whisper.cpp writes UTF-8, but ends tokens within characters. Keep those bytes for its reader."""
+    with suppress(OSError):
+        if path.is_file() and re.search(rb'"transcription"\s*:\s*\[', data := path.read_bytes()):
+            return data.decode("utf-8-sig", "surrogateescape")
+    return None
 
 
 def _plain(value: Any) -> Any:
-    """JSON values for what recognisers return: dataclasses, NumPy numbers and generators of segments."""
+    """JSON values for what recognisers return: dataclasses, models, NumPy numbers, generators of segments."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "tolist"):
         return value.tolist()
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
     return dict(value) if isinstance(value, Mapping) else list(value)
 
 
 def _from_json(text: str, path: str | Path) -> Document:
     document = jsontext.parse(text, path)
     if isinstance(document, list):
-        document = {"segments": document}
+        document = {"chunks" if "timestamp" in _first(document) else "segments": document}
     if isinstance(document, dict) and document.get("format") == "diafuse":
-        document = document.get("transcript")
-    if not isinstance(document, dict) or not {"segments", "transcription"} & document.keys():
-        raise InputError(f'{path}: not a transcript: expected "segments", or whisper.cpp\'s "transcription"')
-    return _normalised(document if "segments" in document else _from_whisper_cpp(document, path), path)
+        from_result = document.get("transcript")
+        document = from_result if isinstance(from_result, dict) else None
+    if not isinstance(document, dict) or not (layout := _layout(document)):
+        raise InputError(
+            f'{path}: not a transcript with times: expected "segments", or the JSON of whisper.cpp, '
+            "Transformers, Deepgram, AssemblyAI, Amazon, Google or Azure"
+        )
+    maker, read = layout
+    try:
+        document = read(document)
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{path}: cannot be read as {maker}'s transcript: {cause}") from None
+    return _normalised(document, path)
+
+
+def _layout(document: Record) -> tuple[str, Callable[[Record], Record]] | None:
+    """Whose layout a document has, and its reader."""
+    match document:
+        case {"segments": list()}:
+            return "Whisper", dict
+        case {"transcription": list()}:
+            return "whisper.cpp", whisper.whisper_cpp
+        case {"chunks": list()}:
+            return "Transformers", whisper.transformers
+        case {"results": {"channels": list()}}:
+            return "Deepgram", services.deepgram
+        case {"results": {"items": list()} | {"channel_labels": dict()}}:
+            return "Amazon", services.amazon
+        case {"results": list() | dict()} | {"response": {"results": _}}:
+            return "Google", services.google
+        case {"recognizedPhrases": list()}:
+            return "Azure", services.azure_batch
+        case {"phrases": list()}:
+            return "Azure", services.azure_fast
+    parts = (_first(document.get(key)) for key in ("words", "utterances", "sentences", "paragraphs"))
+    match next(filter(None, parts), None):
+        case {"text": str(), "start": int(), "end": int(), "confidence": _}:
+            return "AssemblyAI", services.assemblyai
+    return ("OpenAI", whisper.word_list) if isinstance(document.get("words"), list) else None
+
+
+def _first(records: Any) -> Record:
+    return records[0] if isinstance(records, list) and records and isinstance(records[0], dict) else {}
 
 
 def _normalised(document: Document, path: str | Path) -> Document:
@@ -111,14 +140,31 @@ def _normalised(document: Document, path: str | Path) -> Document:
             word.update({key: getattr(seen, key) for key in ("start", "end") if key in word})
         if not known.words:
             segment["words"] = [{"word": word.strip()} for word in split_words(known.text)]
+        _check_word_times(segment)
     _place_loose_words(document, path)
     return document
+
+
+def _check_word_times(segment: Record) -> None:
+    """Forget word times that lie outside their segment, as whisper.cpp's do after it has cut out silence.
+
+    If the first or the last word is outside, all are on another clock, even those that happen to fall inside.
+    """
+    timed = list(filter(has_times, segment["words"]))
+    start, end = segment["start"], segment["end"]
+    if timed and end <= start:  # here it is the segment that has no times
+        segment.update(start=min(w["start"] for w in timed), end=max(w["end"] for w in timed))
+        return
+    outside = [not start - TOLERANCE <= (w["start"] + w["end"]) / 2 <= end + TOLERANCE for w in timed]
+    for word, is_outside in zip(timed, outside, strict=True):
+        if is_outside or outside[0] or outside[-1]:
+            del word["start"], word["end"]
 
 
 def _place_loose_words(document: Document, path: str | Path) -> None:
     """OpenAI's API lists timed words beside the segments: give each to the segment that it lies in."""
     segments, loose = document["segments"], document.get("words")
-    if not isinstance(loose, list) or any("start" in word for s in segments for word in s["words"]):
+    if not isinstance(loose, list) or any("start" in word for word in records(document)):
         return
     if not segments or not all(isinstance(word, dict) and "start" in word for word in loose):
         return
@@ -131,66 +177,3 @@ def _place_loose_words(document: Document, path: str | Path) -> None:
         placed[index].append(word | {"word": seen.word or seen.text or ""})
     for segment, words in zip(segments, placed, strict=True):
         segment["words"] = words or segment["words"]
-
-
-def _from_whisper_cpp(document: Document, path: str | Path) -> Document:
-    checked = jsontext.convert(document, _WhisperCpp, path, strict=False)
-    segments = [
-        segment | _span(known.offsets) | {"words": _join_tokens(known.tokens)}
-        for segment, known in zip(document.pop("transcription"), checked.transcription, strict=True)
-    ]
-    return document | {"segments": segments}
-
-
-def _span(offsets: _Offsets) -> dict[str, float]:
-    return {"start": offsets.start / 1000, "end": offsets.end / 1000}
-
-
-def _join_tokens(tokens: list[_Token]) -> list[dict[str, Any]]:
-    """Words from the timed pieces that `--output-json-full` lists; a piece with a space begins a word."""
-    words: list[dict[str, Any]] = []
-    for token in tokens:
-        if token.text.startswith(("[_", "<|")):  # the model's own marks, such as [_BEG_]
-            continue
-        span = _span(token.offsets) if token.offsets and 0 <= token.offsets.start <= token.offsets.end else {}
-        if not words or len(split_words(words[-1]["word"] + token.text + "x")) > 1:
-            words.append({"word": token.text} | span)
-        else:
-            words[-1]["word"] += token.text
-            if span and token.text.isalnum():  # a full stop is timed into the pause after it
-                words[-1]["end"] = span["end"]
-    return words
-
-
-def _cues(text: str, path: Path) -> list[dict[str, Any]]:
-    """The cues of SRT or WebVTT, without their markup."""
-    is_vtt = text.lstrip().startswith("WEBVTT")
-    lines = [line.strip() for line in text.replace("\ufeff", "").split("\n")]
-    cues: list[tuple[re.Match[str], list[str]]] = []
-    in_cue = False
-    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
-        if timing := _TIMING.fullmatch(line):
-            cues.append((timing, []))
-            in_cue = True
-        elif _BROKEN_TIMING.match(line):
-            raise InputError(
-                f"{path}: line {number}: expected times like 00:01:02,500 --> 00:01:04,000, not {line[:60]!r}"
-            )
-        elif not line:
-            # After a blank line WebVTT has notes and cue names, but in SRT the text may go on.
-            in_cue = in_cue and not (is_vtt and cues[-1][1])
-        elif in_cue and not (line.isdigit() and _TIMING.fullmatch(following)):
-            cues[-1][1].append(line)
-
-    segments = []
-    for timing, payload in cues:
-        said = " ".join(payload)
-        said = html.unescape(_VTT_TAG.sub("", said)) if is_vtt else _SRT_TAG.sub("", said)
-        said = _OLD_SPEAKER.sub("", said).replace(WORD_JOINER, "")
-        start, end = _seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:])
-        segments.append({"start": start, "end": end, "text": " ".join(said.split())})
-    return segments
-
-
-def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
-    return float(f"{int(hours or 0) * 3600 + int(minutes) * 60 + int(seconds)}.{fraction or 0}")

@@ -12,6 +12,7 @@ from diafuse.formats import rttm
 from diafuse.result import Result
 from diafuse.result.turns import Turn, merged
 from diafuse.scoring import Score, score
+from diafuse.scoring.table import read_tables
 
 REFERENCE = [Turn(0, 6, "Ann"), Turn(4, 10, "Bo")]
 SYSTEM = [Turn(0, 7, "x"), Turn(7, 11, "y")]
@@ -169,3 +170,26 @@ def test_nothing_is_scored_by_accident(tmp_path):
         score(reference, system)
     with pytest.raises(InputError, match="collar"):
         score(REFERENCE, SYSTEM, collar=-1)
+
+
+@pytest.mark.parametrize(("in_rttm", "in_uem"), [("m.1", "m.1.wav"), ("m", "audio/m.FLAC"), ("m.sph", "m")])
+def test_a_uem_matches_with_or_without_the_audios_extension(tmp_path, in_rttm, in_uem):
+    (tmp_path / "a.rttm").write_text(rttm.dumps(in_rttm, [Turn(0, 10, "A")]))
+    (tmp_path / "a.uem").write_text(f"{in_uem} 1 2 5\nother.wav 1 0 9\n")
+    assert score(tmp_path / "a.rttm", tmp_path / "a.rttm", uem=tmp_path / "a.uem").speech == 3
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("mn"), *[st.integers(0, 3000)] * 2, st.sampled_from("ABC")), min_size=1
+    )
+)
+def test_reading_by_columns_finds_what_reading_by_lines_does(tmp_path_factory, records):
+    path, found = tmp_path_factory.getbasetemp() / "columns.rttm", []
+    text = "".join(f"SPEAKER {m} 1 {a / 1000} {b / 1000} <NA> <NA> {s} <NA> <NA>\n" for m, a, b, s in records)
+    for comment in ("", ";; which only the reader of lines takes\n"):
+        path.write_text(comment + text)
+        tables = read_tables(path).items()
+        found.append([(m, sorted(zip(t.spans.tolist(), t.speakers, strict=True))) for m, t in tables])
+    assert found[0] == found[1]

@@ -1,7 +1,7 @@
 """Diarizing a corpus of meetings: in parallel, resumably, and with each failure kept to its meeting."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event

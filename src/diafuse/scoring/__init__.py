@@ -10,8 +10,9 @@ from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.result import Result
 from diafuse.result.turns import Turn
-from diafuse.scoring.corpus import Labels, pair, read_labels, read_uem
+from diafuse.scoring.corpus import Labels, bare, pair, read_labels, read_uem
 from diafuse.scoring.metrics import Region, Score, compare
+from diafuse.scoring.table import table_of
 
 __all__ = ["Score", "score"]
 
@@ -54,7 +55,11 @@ def score(
     regions = _regions(uem, references)
     files = {
         name: compare(
-            labels.turns, systems[name].turns if name in systems else (), within, collar, skip_overlap
+            labels.turns,
+            systems[name].turns if name in systems else table_of([]),
+            within,
+            collar,
+            skip_overlap,
         )
         for name, labels in references.items()
         if (within := regions[name]) != []
@@ -71,7 +76,7 @@ def _labels(source: AnyPath | Result | Iterable[Turn]) -> list[Labels]:
     if isinstance(source, str | PathLike):
         return read_labels(Path(source))
     result = source if isinstance(source, Result) else Result(tuple(source))
-    return [Labels(result.name, result.name, result.turns)]
+    return [Labels(result.name, result.name, table_of(result.turns))]
 
 
 def _regions(
@@ -80,7 +85,14 @@ def _regions(
     """For each recording, what to score; None is everything."""
     if isinstance(uem, str | PathLike):
         found = read_uem(Path(uem))
-        return {key: found.get(key) or found.get(labels.file_id, []) for key, labels in references.items()}
+        exact = {key: found.get(key) or found.get(labels.file_id) for key, labels in references.items()}
+        if all(exact.values()):
+            return exact
+        left = {bare(name): own for name, own in found.items() if name not in references}
+        return {
+            key: own or left.get(bare(key)) or left.get(bare(references[key].file_id), [])
+            for key, own in exact.items()
+        }
     regions = None if uem is None else list(uem)
     if not all(start <= end for start, end in regions or ()):
         raise InputError("a region to score ends before it starts")

@@ -1,15 +1,15 @@
 """Reading references, system output and scoring regions from files and folders, and pairing them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from diafuse.errors import InputError
 from diafuse.files import read_text
 from diafuse.formats import load, rttm
-from diafuse.result.turns import Turn
 from diafuse.scoring.metrics import Region
+from diafuse.scoring.table import Table, read_tables, table_of
 
 MEETING_REFERENCE = "reference.rttm"  # inside a meeting's own folder, which then gives the name
 
@@ -20,7 +20,7 @@ class Labels:
 
     file_id: str  # as written in the file
     name: str  # of the file if it holds nothing else, and otherwise the id again
-    turns: Sequence[Turn]
+    turns: Table
     path: Path | None = None
 
 
@@ -28,11 +28,11 @@ def read_labels(path: Path) -> list[Labels]:
     """The recordings in an RTTM file, a saved result, or a folder of RTTM files or of meetings."""
     if path.suffix.lower() == ".json" and not path.is_dir():
         result = load(path)
-        return [Labels(rttm.token(result.name), rttm.token(path.stem), result.turns, path)]
+        return [Labels(rttm.token(result.name), rttm.token(path.stem), table_of(result.turns), path)]
     recordings = []
     for file in _files(path, ".rttm", path.glob(f"*/{MEETING_REFERENCE}")):
         name = rttm.token(file.absolute().parent.name if file.name == MEETING_REFERENCE else file.stem)
-        found = rttm.parse(read_text(file), file) or {name: []}
+        found = read_tables(file) or {name: table_of([])}
         recordings += [Labels(key, name if len(found) == 1 else key, own, file) for key, own in found.items()]
     return recordings
 
@@ -56,6 +56,14 @@ def read_uem(path: Path) -> dict[str, list[Region]]:
                 ) from None
             regions.setdefault(name, []).append((float(start), float(end)))
     return regions
+
+
+def bare(file_id: str) -> str:
+    """An id without the folder and the audio's extension that some tools leave in it."""
+    from diafuse.audio.decode import MEDIA_SUFFIXES  # needs PyAV
+
+    path = PureWindowsPath(file_id)
+    return path.stem if path.suffix.lower() in MEDIA_SUFFIXES else file_id
 
 
 def pair(references: list[Labels], systems: list[Labels]) -> tuple[dict[str, Labels], dict[str, Labels]]:

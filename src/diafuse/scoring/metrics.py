@@ -1,6 +1,6 @@
 """Diarization and Jaccard error rates of one recording, as NIST's md-eval and dscore define them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from diafuse.dsp.units import Bools, Floats
-from diafuse.result.turns import Turn
+from diafuse.scoring.table import Table
 
 JACCARD_FRAME = 0.01  # seconds; dscore counts JER in frames
 
@@ -77,8 +77,8 @@ class Score:
 
 
 def compare(
-    reference: Sequence[Turn],
-    system: Sequence[Turn],
+    reference: Table,
+    system: Table,
     regions: Sequence[Region] | None,
     collar: float,
     skip_overlap: bool,
@@ -89,15 +89,15 @@ def compare(
     miss is max(R - S, 0), false alarm max(S - R, 0) and confusion min(R, S) - C. As in md-eval, speakers
     are paired before collars and overlap are taken out.
     """
-    truth, found = (_spans((turn.start, turn.end) for turn in turns) for turns in (reference, system))
+    truth, found = reference.spans, system.spans
     boundaries = truth[truth[:, 1] > truth[:, 0]].ravel() if collar else np.empty(0)
     collars = boundaries[:, None] + [-collar, collar]
-    wanted = _spans([] if regions is None else regions)
+    wanted = np.array(regions or [], float).reshape(-1, 2)
     edges = np.unique(np.concatenate([truth, found, collars, wanted]))
 
     inside = True if regions is None else _covered(edges, wanted)
     seconds = np.diff(edges) * inside
-    talking, claimed = _activity(edges, truth, reference, seconds), _activity(edges, found, system, seconds)
+    talking, claimed = _activity(edges, reference, seconds), _activity(edges, system, seconds)
     rows, columns = linear_sum_assignment((talking * seconds) @ claimed.T, maximize=True)
     r, s, c = talking.sum(axis=0), claimed.sum(axis=0), (talking[rows] & claimed[columns]).sum(axis=0)
 
@@ -122,20 +122,15 @@ def _jaccard(talking: Bools, claimed: Bools, frames: Floats) -> float:
     return len(talking) - float(alike[linear_sum_assignment(alike, maximize=True)].sum())
 
 
-def _spans(regions: Iterable[Region]) -> Floats:
-    return np.array(list(regions), float).reshape(-1, 2)
-
-
 def _covered(edges: Floats, spans: Floats) -> Bools:
     """Which stretches between edges lie in any of (spans, 2) -> (edges - 1,)."""
     begun, ended = (np.searchsorted(np.sort(times), edges[:-1], "right") for times in spans.T)
     return begun > ended
 
 
-def _activity(edges: Floats, spans: Floats, turns: Sequence[Turn], seconds: Floats) -> Bools:
+def _activity(edges: Floats, turns: Table, seconds: Floats) -> Bools:
     """Who talks in each stretch, for the speakers with any time that counts -> (speakers, edges - 1)."""
-    rows = {speaker: np.zeros(len(seconds), bool) for speaker in sorted({turn.speaker for turn in turns})}
-    for turn, (first, stop) in zip(turns, np.searchsorted(edges, spans).tolist(), strict=True):
-        rows[turn.speaker][first:stop] = True
-    active = np.array(list(rows.values()), bool).reshape(len(rows), len(seconds))
+    changes = np.zeros((turns.speakers.max(initial=0) + 1, len(seconds) + 1), int)
+    np.add.at(changes, (turns.speakers[:, None], np.searchsorted(edges, turns.spans)), [1, -1])
+    active = changes[:, :-1].cumsum(axis=1) > 0
     return active[active @ seconds > 0]

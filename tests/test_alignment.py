@@ -17,9 +17,11 @@ from recordings import (
     write_each,
 )
 
+from diafuse.audio.align.turn_taking import STEP, Talk, place
 from diafuse.audio.splice import interpolate
 from diafuse.audio.track import Scratch, Track
 from diafuse.errors import InputError
+from diafuse.simulate.conversation import plan_meeting
 
 A, B, C, D = meeting()
 SECONDS = len(A) / RATE
@@ -140,6 +142,48 @@ def test_isolated_tracks_start_together(tmp_path, floor):
     recording, _ = load(write_each(tmp_path, *tracks))
     assert [source.offset for source in recording.sources] == [0, 0, 0]
     assert (recording.channel_count, recording.notes) == (3, ())
+
+
+def conversation(seed, seconds, speakers, heated=False):
+    """A track for each person, in which noise stands for their talk: (speakers, samples)."""
+    tracks = noise((speakers, seconds * RATE), 1e-4, seed)
+    for start, end, speaker in plan_meeting(np.random.default_rng(seed), seconds, speakers, heated):
+        cut(tracks[speaker], start, end)[:] *= 1000
+    return tracks
+
+
+def talk(seed, seconds, speakers, heated=False):
+    active = np.zeros((speakers, seconds * RATE // STEP), bool)
+    for start, end, speaker in plan_meeting(np.random.default_rng(seed), seconds, speakers, heated):
+        active[speaker, round(start * RATE / STEP) : round(end * RATE / STEP)] = True
+    return [Talk(f"{seed}-{n}", seconds * RATE, each) for n, each in enumerate(active)]
+
+
+@pytest.mark.parametrize(("late", "early", "within"), [(2, 0, 0), (7.5, 0, 0), (31, 12, 0.5)])
+def test_a_guest_who_starts_late_is_placed_by_turn_taking(late, early, within):
+    host, guest = conversation(1, 300, 2)
+    recording, _ = load([cut(guest, late, 300 - early), host], sample_rate=RATE)
+    assert [source.offset for source in recording.sources] == pytest.approx([late, 0], abs=within)
+    [note] = recording.notes
+    assert note.startswith("array 1: ") and "by its turns" in note
+
+
+def test_a_late_start_that_is_not_clear_is_remarked_on():
+    host, guest = conversation(3, 20, 2)
+    recording, _ = load([host, cut(guest, 2)], sample_rate=RATE)
+    assert recording.sources[1].offset == 0
+    assert "array 2" in recording.notes[0] and "--offsets" in recording.notes[0]
+
+
+def test_isolated_tracks_full_of_crosstalk_are_one_meeting():
+    for seed in range(60):
+        starts, _ = place(talk(seed, 120 + 60 * (seed % 4), 2 + seed % 3, heated=True))
+        assert not any(starts)
+
+
+def test_long_isolated_tracks_of_different_meetings_are_refused():
+    with pytest.raises(InputError, match="different meetings"):
+        place([talk(seed, 1800, 2)[0] for seed in (0, 1)])
 
 
 def test_consecutive_parts_need_join(tmp_path):

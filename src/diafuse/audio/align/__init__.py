@@ -6,15 +6,11 @@ import numpy as np
 
 from diafuse.audio.align.clock import Clock
 from diafuse.audio.align.drift import JUMP, compare
-from diafuse.audio.channels import BLOCK, activity, dead
-from diafuse.audio.track import POWER_FRAME, Track
-from diafuse.dsp.units import RATE, Bools
-from diafuse.errors import InputError
+from diafuse.audio.align.turn_taking import STEP, Talk, place
+from diafuse.audio.channels import activity, dead
+from diafuse.audio.track import Track
+from diafuse.dsp.units import RATE
 
-TAKING_TURNS = 0.82  # talk at the same time, as a share of what chance would give; unrelated files have 1
-LISTENER = 0.2  # someone who talks for less of the time than this may say only "mm-hm" over the others
-RESTLESS = 0.9  # a track that sounds for more of the time, as noise under automatic gain does, shows no turns
-SHORTEST = 5 * RATE  # samples; in less, nothing shows whether files belong together
 SAME_LOSS = 30 * RATE  # samples within which two files may place a third's loss
 
 
@@ -46,10 +42,14 @@ def align(
         earliest = min(sorted(group), key=lambda source: group[source].inverse(0))
         groups.append(_on_clock_of(earliest, group, restore=True))
     progress(1.0)
-    notes = _check_together(groups, live, labels) if len(groups) > 1 else []
+    starts, notes = [0], list[str]()
+    if len(groups) > 1:
+        starts, notes = place([_talk(group, live, labels[min(group)]) for group in groups])
     maps = {source: Clock.shifted(0) for source in range(len(tracks))}
-    for group in groups:
-        maps |= group
+    for group, start in zip(groups, starts, strict=False):
+        maps |= {
+            source: Clock.shifted(-start).then(each) if start else each for source, each in group.items()
+        }
     if clock is not None:
         maps = _on_clock_of(clock, maps, restore=False)
     for source, label in enumerate(labels):
@@ -84,44 +84,12 @@ def _on_clock_of(source: int, maps: dict[int, Clock], restore: bool) -> dict[int
     return maps
 
 
-def _check_together(
-    groups: list[dict[int, Clock]], tracks: dict[int, Track], labels: Sequence[str]
-) -> list[str]:
-    """Files with no sound in common are one meeting only if, started together, their talk takes turns."""
-    talk = [_talk(group, tracks) for group in groups]
-    names = [labels[min(group)] for group in groups]
-    calm = [index for index, each in enumerate(talk) if each.sum() <= RESTLESS * len(each)]
-    judged = calm if len(calm) > 1 else range(len(talk))
-    for index in judged:
-        ours = talk[index]
-        theirs = np.zeros(len(ours), bool)
-        others = [other for other in judged if other != index]
-        length = min(len(ours), max(len(talk[other]) for other in others))
-        for other in others:
-            theirs[: len(talk[other])] |= talk[other][: len(ours)]
-        ours, theirs = ours[:length], theirs[:length]
-        if length * BLOCK * POWER_FRAME < SHORTEST or min(ours.mean(), theirs.mean()) < LISTENER:
-            continue
-        if np.mean(ours & theirs) > TAKING_TURNS * ours.mean() * theirs.mean():
-            rest = names[others[0]] if len(others) == 1 else "the other files"
-            raise InputError(
-                f"{names[index]} and {rest} have no sound in common and do not take turns, so they seem "
-                "to be different meetings: use `diafuse batch` for those, --join for a recorder's "
-                "consecutive parts, or --offsets to give start times by hand"
-            )
-    lengths = [len(each) * BLOCK * POWER_FRAME for each in talk]
-    if max(lengths) - min(lengths) < RATE:
-        return []
-    return [f"{', '.join(names)}: no sound in common, so taken to start together; if not, give --offsets"]
-
-
-def _talk(group: dict[int, Clock], tracks: dict[int, Track]) -> Bools:
-    """Where any of a group hears talk, on the group's clock: (blocks,)."""
-    step = BLOCK * POWER_FRAME
-    length = max(clock.inverse(tracks[source].samples) for source, clock in group.items())
-    centres = (np.arange(int(length) // step) + 0.5) * step
+def _talk(group: dict[int, Clock], tracks: dict[int, Track], label: str) -> Talk:
+    """Where any of a group holds talk, on the group's clock."""
+    length = round(max(clock.inverse(tracks[source].samples) for source, clock in group.items()))
+    centres = (np.arange(length // STEP) + 0.5) * STEP
     talk = np.zeros(len(centres), bool)
     for source, clock in group.items():
         active = np.pad(activity(tracks[source]), 1)
-        talk |= active.take((clock.each(centres) // step).astype(int) + 1, mode="clip")
-    return talk
+        talk |= active.take((clock.each(centres) // STEP).astype(int) + 1, mode="clip")
+    return Talk(label, length, talk)

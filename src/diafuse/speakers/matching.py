@@ -15,8 +15,8 @@ from diafuse.speakers.scoring import normalised
 from diafuse.speakers.voices import ONE_PERSON, Voices
 
 # Normalised scores, on the scale of CAM++'s cosines, set on simulated meetings.
-SURE = 0.55  # among CROWD voices, about one stranger in 500 scores more
-CROWD, GROWTH = 35, 0.025  # with more voices, SURE rises by GROWTH ln(voices / CROWD), as each is a chance
+SURE = 0.55  # among CROWD voices, about one stranger in 300 scores more
+CROWD, GROWTH = 10, 0.025  # with more voices, SURE rises by GROWTH ln(voices / CROWD), as each is a chance
 SUGGESTED = 0.45
 LEAST_LEAD = 0.05  # over the next name, for a match to be sure
 DOUBT_BELOW, DOUBT_ABOVE = 0.2, 0.05  # around SURE, where embedding more speech may change the verdict

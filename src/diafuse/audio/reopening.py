@@ -9,10 +9,11 @@ from typing import Any
 from diafuse.audio.align.clock import Clock
 from diafuse.audio.inputs import Inputs, listed, paths_of
 from diafuse.audio.recording import Recording, open_recording
+from diafuse.audio.solo import best_rows
 from diafuse.dsp.units import RATE
 from diafuse.errors import InputError
 from diafuse.formats.sources import checksum, file_checksum, identify, locate
-from diafuse.result import Result
+from diafuse.result import Channel, Result
 from diafuse.runtime import QUIET, Runtime
 
 
@@ -48,6 +49,12 @@ def own_files(result: Result) -> list[Path]:
 def is_source(result: Result, path: Path) -> bool:
     """Whether a file is one of the result's recordings, wherever it lies and whatever it is called now."""
     return file_checksum(path) in filter(None, map(checksum, result.sources))
+
+
+def best_channels(result: Result, recording: Recording) -> tuple[Channel, ...]:
+    """For each turn, the recording's channel on which it is most prominent."""
+    used = [channel for channel in recording.channels if not channel.dropped]
+    return tuple(used[row] for row in best_rows(result, recording, recording.start))
 
 
 def _on_its_clock(result: Result, found: dict[int, Any], opener: Callable[..., Recording]) -> Recording:

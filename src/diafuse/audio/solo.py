@@ -75,7 +75,7 @@ def isolated(audio: Audio, active: Bools, channels: Ints, apart: Bools) -> Bools
     return ~np.asarray(others.any(axis=0))
 
 
-def best_channels(result: Result, audio: Audio, start: float) -> list[int]:
+def best_rows(result: Result, audio: Audio, start: float) -> list[int]:
     """For each turn, the row of the audio on which it is most prominent.
 
     A turn that has too little solo speech to tell gets its speaker's usual channel.

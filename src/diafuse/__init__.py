@@ -24,6 +24,8 @@ _HOMES = {
     "load": "formats",
     "VoiceLibrary": "speakers.library",
     "score": "scoring",
+    "Live": "live",
+    "Change": "live.changes",
     "Result": "result",
     "Turn": "result.turns",
     "Word": "result.words",
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
     from diafuse.errors import InputError as InputError
     from diafuse.errors import ModelError as ModelError
     from diafuse.formats import load as load
+    from diafuse.live import Live as Live
+    from diafuse.live.changes import Change as Change
     from diafuse.result import Result as Result
     from diafuse.result.turns import Turn as Turn
     from diafuse.result.words import Word as Word

@@ -9,6 +9,7 @@ from diafuse.cli import voices
 from diafuse.cli.batch import batch
 from diafuse.cli.beamform import beamform
 from diafuse.cli.convert import convert
+from diafuse.cli.live import live
 from diafuse.cli.models import models
 from diafuse.cli.run import run
 from diafuse.cli.score import score
@@ -18,7 +19,7 @@ from diafuse.cli.terminal import write
 app = Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (run, batch, convert, score, beamform, simulate, models):
+for command in (run, live, batch, convert, score, beamform, simulate, models):
     app.command()(command)
 app.add_typer(voices.app, name="voices")
 

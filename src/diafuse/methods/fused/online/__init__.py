@@ -1,0 +1,44 @@
+"""The default method on a stream.
+
+At each step, every channel group segments its last ten seconds, fuses and clusters a bounded memory of
+segments, and decides who talks in the newest frames. The offline method's stages do all of it.
+"""
+
+from diafuse.dsp.units import Floats
+from diafuse.methods.fused.online.audio import KeptAudio
+from diafuse.methods.fused.online.fitting import Microphones
+from diafuse.methods.fused.online.memory import Segment, spans_of
+from diafuse.models.loading import Models
+from diafuse.result.turns import Turn
+
+
+class Tracker:
+    """Follows the speakers of one stream."""
+
+    def __init__(self, channels: int, models: Models) -> None:
+        self.audio = KeptAudio(channels)
+        self._microphones = Microphones(self.audio, models)
+        self._latest: list[Turn] = []
+        self._used: set[int] = set()  # the labels of turns that can no longer be taken back
+
+    @property
+    def memory(self) -> list[Segment]:
+        return [each for group in self._microphones.groups for each in group.memory]
+
+    def centroids(self) -> dict[int, Floats]:
+        """Each speaker's embedding; none without a voice model."""
+        return {who: voice for group in self._microphones.groups for who, voice in group.centroids().items()}
+
+    def step(self, samples: Floats, since: float) -> list[Turn]:
+        """Take (channels, samples) at 16 kHz, and say who has talked since a time. Speakers are numbers."""
+        self.audio.append(samples)
+        if not self.audio.samples:
+            return []
+        self.audio.keep(spans_of(self.memory))
+        self._microphones.adapt()
+        self._used |= {int(turn.speaker) for turn in self._latest if turn.start < since}
+        self._latest = []
+        for group in self._microphones.groups:
+            others = {each.label for each in self.memory if each not in group.memory}
+            self._latest += group.step(since, self._used | others | {int(t.speaker) for t in self._latest})
+        return list(self._latest)

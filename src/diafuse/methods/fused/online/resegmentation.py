@@ -1,0 +1,113 @@
+"""The second pass on the newest frames, with each speaker's model taken from the memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diafuse.audio.protocol import Audio
+from diafuse.dsp.units import Bools, Complexes, Floats, Ints
+from diafuse.methods.fused import first_pass, spatial_posteriors
+from diafuse.methods.fused.activity import probabilities, smooth, to_speech
+from diafuse.methods.fused.classifiers import Inputs, load_network
+from diafuse.methods.fused.online.memory import Segment
+from diafuse.methods.fused.resegmentation import with_bounds
+from diafuse.methods.fused.segmentation import Segmentation
+from diafuse.methods.fused.similarity import Similarity
+from diafuse.methods.fused.spatial_posteriors import Directions, block_directions
+from diafuse.runtime import Runtime
+from diafuse.spatial.frontend import Frontend
+
+BLOCK_FRAMES = 150  # 5 s, at least, are analysed at once: enough to hold a pause, and so the noise floor
+DECAY = 0.9  # of a segment's weight in its speaker's model, with each later one; models follow who moves
+NOISE_DECAY = 0.95  # the same for noise, with each step
+STRIDE = 6  # of a segment's frames, one in so many is kept
+LEAKAGE_FRAMES = 40  # of each class, on which its leakage into the others is measured
+
+
+class Places:
+    """The speakers' direction models under one frontend."""
+
+    def __init__(self, audio: Audio, frontend: Frontend) -> None:
+        self.audio, self._frontend = audio, frontend
+        self._noise: Directions | None = None
+
+    def inputs(self, memory: Sequence[Segment], span: range, quiet: Bools) -> tuple[Inputs, Floats]:
+        """`spatial_posteriors.inputs` for a span that ends now. `quiet` marks its frames of noise.
+
+        Leakage is measured where each class is alone, which may be long ago. So some such frames are put
+        before the span's, and cut off again.
+        """
+        block = self._analyse(memory, span, quiet)
+        while missing := [each for each in memory if each.directions is None]:  # the frontend is new
+            earlier = range(missing[0].start, missing[0].start + BLOCK_FRAMES)
+            self._analyse(missing, earlier, np.zeros(BLOCK_FRAMES, bool))
+        noise = _taken(block, np.flatnonzero(quiet)[::STRIDE], block.scatters[-1])
+        self._noise = _latest([self._noise, noise] if self._noise else [noise], NOISE_DECAY)
+
+        members = [
+            [each for each in memory if each.cluster == cluster]
+            for cluster in range(max(each.cluster for each in memory) + 1)
+        ]
+        classes = [_latest([s.directions for s in own if s.directions], DECAY) for own in members]
+        classes.append(self._noise)
+        owners = np.repeat(np.arange(len(classes)), [each.onset.shape[1] for each in classes])
+        solo = np.pad(np.arange(len(classes))[:, None] == owners, ((0, 0), (0, len(span))))
+        scatters = np.stack([each.scatters for each in classes])
+        shares = spatial_posteriors.of_block(_joined([*classes, block], scatters), scatters)
+        inputs, alike = spatial_posteriors.inputs(shares, solo)
+        frames = np.array([[sum(each.stop - each.start for each in own)] for own in members])
+        inputs = {**inputs, "solo_frames": np.log1p(frames) / 7}
+        return {name: values[..., -len(span) :] for name, values in inputs.items()}, alike
+
+    def _analyse(self, memory: Sequence[Segment], span: range, quiet: Bools) -> Directions:
+        """A span's directions. The segments inside it that lack theirs get them."""
+        inside = [s for s in memory if s.directions is None and span.start <= s.start and s.stop <= span.stop]
+        frames = np.array(span)
+        solo = np.stack([*((frames >= each.start) & (frames < each.stop) for each in inside), quiet])
+        block = block_directions(self.audio, self._frontend, span.start, solo)
+        for each, own, scatter in zip(inside, solo, block.scatters, strict=False):
+            each.directions = _taken(block, np.flatnonzero(own)[STRIDE // 2 :: STRIDE], scatter.copy())
+        return block
+
+
+def resegment(
+    memory: Sequence[Segment],
+    similarity: Similarity,
+    labels: Ints,
+    window: Segmentation,
+    span: range,
+    places: Places,
+) -> Bools:
+    """Who talks in a span of the newest window: (speakers, steps)."""
+    segments = similarity.segments
+    talk = first_pass.activity(window, segments, labels, span)
+    solo = first_pass.solo_frames(segments, labels, talk, span)
+    spatial = places.inputs(memory, span, solo[-1]) if "place" in segments.vectors else None
+
+    # Segments are compared with those that reach into the span, so all are made to reach its first frame.
+    spans = segments.spans + (span.start + 1 - segments.spans[:, 1:]).clip(0)
+    near = replace(similarity, segments=replace(segments, spans=spans))
+    share = np.bincount(labels, segments.lengths)[:, None] / segments.lengths.sum()
+    inputs = {**first_pass.inputs(near, labels, talk, solo, span), "talk_in_section": share**0.5}
+    features = with_bounds(span, talk, inputs, spatial)
+    return smooth(to_speech(probabilities(load_network("activity"), features, Runtime(1))))
+
+
+def _taken(block: Directions, frames: Ints | slice, scatter: Complexes) -> Directions:
+    return Directions(block.vectors[..., frames], block.onset[:, frames], block.loudness[:, frames], scatter)
+
+
+def _joined(parts: Sequence[Directions], scatter: Complexes) -> Directions:
+    vectors, onset, loudness = zip(
+        *((part.vectors, part.onset, part.loudness) for part in parts), strict=True
+    )
+    return Directions(np.concatenate(vectors, axis=-1), np.hstack(onset), np.hstack(loudness), scatter)
+
+
+def _latest(parts: Sequence[Directions], decay: float) -> Directions:
+    """The last frames of some parts, with their scatters summed so that the later count more."""
+    scatter = parts[0].scatters
+    for part in parts[1:]:
+        scatter = decay * scatter + part.scatters
+    return _taken(_joined(parts[-LEAKAGE_FRAMES // 3 :], scatter), slice(-LEAKAGE_FRAMES, None), scatter)

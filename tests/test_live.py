@@ -16,7 +16,7 @@ from diafuse.live import backlog, recorder
 from diafuse.live.changes import Ledger
 from diafuse.live.labels import under_labels
 from diafuse.methods.fused.online import audio, memory
-from diafuse.scoring.metrics import compare
+from diafuse.recognition import Hypothesis, TimedWord
 
 RATE, SECONDS = 16_000, 26
 
@@ -44,18 +44,15 @@ def replay(changes):
     return sorted(filter(None, turns.values()))
 
 
-def der(example, turns, start=0):
-    reference = diafuse.load(example.with_suffix(".rttm")).turns
-    return compare(reference, turns, [(start, SECONDS)], 0, False).der
-
-
 def test_turns_are_right_and_on_time_though_a_channel_goes_dead(example, samples):
     samples = samples.copy()
     samples[1, round(16.5 * RATE) :] = 0
     changes, result = run(samples)
     assert replay(changes) == list(result.turns)
     assert result.speakers == ("SPEAKER_00", "SPEAKER_01", "SPEAKER_02")
-    assert der(example, result.turns) < 15
+    truth = [t for t in diafuse.load(example.with_suffix(".rttm")).turns if t.start < SECONDS]
+    truth = Result(tuple(Turn(turn.start, min(turn.end, SECONDS), turn.speaker) for turn in truth))
+    assert diafuse.score(truth, result).der < 15
     assert changes[0].at <= 0.8 + 1
 
 
@@ -160,3 +157,18 @@ def test_a_recording_is_playable_before_it_is_closed(tmp_path, monkeypatch, kind
     with pytest.raises(InputError, match="never written over"):
         recorder.Recorder(path, RATE, 3)
     file.close()
+
+
+def test_final_turns_get_their_words(samples):
+    class Lengths:
+        def recognise(self, clips, language, hints):
+            return [Hypothesis([TimedWord(f" {len(clip) // RATE}", 1, 2, 0.9)], "en") for clip in clips]
+
+    changes, result = run(samples[:1, : 3 * RATE], transcribe=True, asr_model=Lengths())
+    assert len(replay(changes)) == 1
+    assert [(change.text, change.final) for change in changes if change.words is not None] == [("2", True)]
+    assert [(word.text.strip(), word.speaker) for word in result.words] == [("2", "SPEAKER_00")]
+
+
+def test_one_microphone_offered_as_stereo_is_one_microphone(samples):
+    assert run(samples[[0, 0], : 2 * RATE])[0] == run(samples[:1, : 2 * RATE])[0]

@@ -39,6 +39,14 @@ def live(
     force: arg.Force = False,
     voices: arg.Voices = None,
     voice_model: arg.VoiceModel = None,
+    transcribe: Annotated[bool, Option("--transcribe", help="Give finished turns their words.")] = False,
+    language: Annotated[str | None, Option(metavar="CODE", help="Such as de.  [default: detected]")] = None,
+    asr_model: Annotated[
+        str | None, Option(metavar="NAME", help="Whisper's.  [default: base; small for -o]")
+    ] = None,
+    hints: Annotated[
+        list[str] | None, Option("--hint", metavar="TEXT", help="A name or term. Repeatable.")
+    ] = None,
     threads: arg.Threads = None,
 ) -> None:
     """Say who is speaking while they speak. Ctrl-C ends it, and then -o gets the offline result."""
@@ -52,7 +60,7 @@ def live(
     if delivery.STDOUT in (outputs or []):
         raise InputError("-o -: standard output carries the live turns; name a file")
     inputs = [record, voice_model, *delivery.voice_inputs(voices)]
-    plan = delivery.plan(outputs, None, inputs, words=False, force=force)
+    plan = delivery.plan(outputs, None, inputs, words=transcribe, force=force)
     with ExitStack() as stack:
         label, rate, count, opened = _source(source, device, rate, input_channels)
         rows = choose(arg.audio_choices(channels)["channels"], count, label)
@@ -65,6 +73,10 @@ def live(
                 offline=bool(outputs),
                 voices=voices,
                 voice_model=voice_model,
+                transcribe=transcribe,
+                language=language,
+                asr_model=asr_model,
+                hints=hints or (),
                 threads=threads,
                 progress=progress,
             )

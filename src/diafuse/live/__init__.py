@@ -1,6 +1,6 @@
 """Diarization while people speak."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
@@ -18,12 +18,15 @@ from diafuse.dsp.units import RATE, Floats
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.live.backlog import Backlog
+from diafuse.live.captions import LIVE_MODEL, Captions
 from diafuse.live.changes import Change, Ledger
-from diafuse.live.labels import label_of, sure_names, under_labels
+from diafuse.live.labels import label_of, number_of, sure_names, under_labels
 from diafuse.live.recorder import Recorder
 from diafuse.methods.fused.online import Tracker
 from diafuse.models.loading import load_models
 from diafuse.options import Options, check_count
+from diafuse.recognition import Recogniser
+from diafuse.recognition.transcriber import prepare
 from diafuse.result import Result
 from diafuse.result.turns import Turn, in_order
 from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
@@ -42,7 +45,8 @@ class Live:
         record: A new WAV file, to which the audio is written as it comes.
         offline: Have `close` diarize the whole again, which is more accurate. Unless it is recorded, the
             audio waits in a temporary file.
-        voices, voice_model, threads, progress: As for `diarize`. Live steps take one thread.
+        transcribe: Give final turns their words. `asr_model` is by default "base" for those.
+        voices, voice_model, language, asr_model, hints, threads, progress: As for `diarize`.
     """
 
     def __init__(
@@ -55,6 +59,10 @@ class Live:
         offline: bool = False,
         voices: AnyPath | None = None,
         voice_model: AnyPath | None = None,
+        transcribe: bool = False,
+        language: str | None = None,
+        asr_model: AnyPath | Recogniser | None = None,
+        hints: Sequence[str] = (),
         threads: int | None = None,
         progress: Progress = no_progress,
     ) -> None:
@@ -72,6 +80,16 @@ class Live:
             label = load_labeller(Labelling(voices=voices), voice_model, self._runtime, models.embedder)
         self._voices, self._names = label.namer.voices if label.namer else None, dict[str, str]()
         self._tracker, self._ledger = Tracker(channels, models), Ledger()
+        self._transcriber = (
+            prepare(asr_model, language, hints, self._runtime) if transcribe and offline else None
+        )
+        self._captions = None
+        if transcribe:
+            self._captions = Captions(
+                prepare(asr_model or LIVE_MODEL, language, hints, self._runtime), self._signal
+            )
+        elif language or asr_model or hints:
+            raise InputError("--language, --asr-model and --hint need --transcribe")
         self._backlog = Backlog(self._rate, channels)
         self._resampler = soxr.ResampleStream(sample_rate, RATE, channels) if sample_rate != RATE else None
         self._recorder = Recorder(record, self._rate, channels) if record or offline else None
@@ -99,9 +117,7 @@ class Live:
         self._receive(block)
         return [change for changes in self._steps() for change in changes]
 
-    def follow(
-        self, source: Iterable[Samples], warn: Callable[[str], None] = warn
-    ) -> Iterator[list[Change]]:
+    def follow(self, source: Iterable[Samples], warn: Callable[[str], None] = warn) -> Iterator[list[Change]]:
         """Yield each step's changes until a source of blocks ends or `stop` is called.
 
         The source is read and recorded on a thread of its own, so falling behind loses no audio. `warn` is
@@ -143,15 +159,16 @@ class Live:
             voices=self._voices,
             voice_model=self._voice_model,
         ) as (result, recording):
-            yield under_labels(result, live, self._names), recording
+            result = under_labels(result, live, self._names)
+            yield self._transcriber(result, recording) if self._transcriber else result, recording
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self._ended = True
-        if self._recorder:
-            self._recorder.close()
+        for part in filter(None, (self._captions, self._recorder)):
+            part.close()
 
     def _receive(self, given: Samples) -> None:
         if self._ended:
@@ -170,18 +187,23 @@ class Live:
         samples = self._backlog.take(min(len(self._backlog), self._step))
         if self._resampler:
             samples = self._resampler.resample_chunk(np.ascontiguousarray(samples.T), last).T
+        needed = min((turn.start for turn in self._ledger.open.values()), default=None)
         with one_blas_thread():
-            found = self._tracker.step(samples, since)
+            found = self._tracker.step(samples, since, needed if self._captions else None)
             if self._voices and found:
                 self._names = sure_names(self._centroids(), self._names, self._voices)
         turns = [Turn(turn.start, turn.end, label_of(turn.speaker)) for turn in found]
         until = np.inf if last else self._horizon(self._backlog.taken)
+        changes = self._ledger.revise(turns, since, until, at := round(self.seconds, 3))
         return [
             replace(change, speaker=self._names[change.speaker], label=change.speaker)
             if change.speaker in self._names
             else change
-            for change in self._ledger.revise(turns, since, until, round(self.seconds, 3))
+            for change in (self._captions(changes, at, last) if self._captions else changes)
         ]
+
+    def _signal(self, turn: Turn) -> Floats:
+        return self._tracker.signal(number_of(turn.speaker), turn.start, turn.end)
 
     def _centroids(self) -> dict[str, Floats]:
         return {label_of(number): voice for number, voice in self._tracker.centroids().items()}
@@ -193,14 +215,16 @@ class Live:
     def _live_result(self) -> Result:
         turns = tuple(in_order(self._ledger.final))
         spoke = {turn.speaker for turn in turns}
-        return Result(
+        result = Result(
             turns,
             end=self.seconds,
             method="fused",
             voice_model=self._embedder.fingerprint if self._embedder else None,
             embeddings={who: tuple(own.tolist()) for who, own in self._centroids().items() if who in spoke},
             notes=self.notes,
-        ).rename({label: name for label, name in self._names.items() if label in spoke})
+        )
+        result = result.with_words(filter(None, self._captions.words)) if self._captions else result
+        return result.rename({label: name for label, name in self._names.items() if label in spoke})
 
 
 def _checked(block: Samples, channels: int) -> Samples:

@@ -19,6 +19,10 @@ def label_of(number: int | str) -> str:
     return f"SPEAKER_{int(number):02}"
 
 
+def number_of(label: str) -> int:
+    return int(label.removeprefix("SPEAKER_"))
+
+
 def sure_names(embeddings: Mapping[str, Floats], names: Mapping[str, str], voices: Voices) -> dict[str, str]:
     """`names` by label, with those of any more speakers who are surely known voices. A name is for good."""
     from diafuse.speakers.matching import match

@@ -18,6 +18,7 @@ RECENT_CHUNKS = 120
 LOUD_SHARE = 0.03  # of the loudest chunks' power; a chunk above it holds speech
 DEAF_SHARE = 1e-3  # of the loudest channel's power; a channel under it has missed that speech
 ALONE_SHARE = 0.1  # likewise; if all the others are under it, the loudest cannot be done without
+COPY_SPREAD = 1e-3  # of the log ratio of two channels' powers; separate microphones vary far more
 
 
 class KeptAudio:
@@ -67,7 +68,8 @@ class KeptAudio:
     def working(self, rows: tuple[int, ...]) -> tuple[int, ...]:
         """Of one room's channels, those that miss no speech, and any that have some which those lack.
 
-        One that goes dead is left out of the past as well, so that nobody seems to have moved.
+        One that goes dead is left out of the past as well, so that nobody seems to have moved. So is
+        a copy, as when one microphone is offered as stereo.
         """
         power = np.stack(list(self._powers.values()), axis=1)[list(rows)]
         loudest = power.max(axis=0)
@@ -75,7 +77,9 @@ class KeptAudio:
         shares = power[:, speech] / loudest[speech]
         heard, working = shares > ALONE_SHARE, (shares > DEAF_SHARE).all(axis=1)
         working |= (shares[:, ~heard[working].any(axis=0)] == 1).any(axis=1)
-        return tuple(compress(rows, working))
+        levels = np.log(power + 1e-20)
+        copies = np.tril((levels[:, None] - levels).std(axis=2) < COPY_SPREAD, -1) & working
+        return tuple(compress(rows, working & ~copies.any(axis=1)))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, RATE, Floats
 from diafuse.methods.fused.activity import REACH_FRAMES, STEPS
-from diafuse.methods.fused.embeddings import CENTROID_SEGMENTS
 from diafuse.methods.fused.online.memory import Segment, forget, gather, pair, spans_of
 from diafuse.methods.fused.online.resegmentation import BLOCK_FRAMES, Places, resegment
 from diafuse.methods.fused.online.speakers import match_labels, recluster
@@ -25,6 +24,7 @@ from diafuse.streams.describe import built_in, describe
 
 SETTLING_FRAMES = 30  # a second after its end, a segment is no longer cut afresh
 SURE_SILENCE = 0.9  # the segmenter's probability above which the other stages are not run
+VOICE_SEGMENTS = 3  # at least, behind a speaker's embedding
 
 
 class Group:
@@ -44,6 +44,8 @@ class Group:
         window, first = self._segment(), int(since * RATE) // FRAME
         start, now = int(window.starts[0]), window.frames
         span = range(max(min(first - REACH_FRAMES, now - BLOCK_FRAMES), start, 0), max(now, 0))
+        if not span:
+            return []
         cut = max(self.memory[-1].stop if self.memory else 0, span.start)
         spans = cut_solo(window.classes, window.starts, np.array([cut, span.stop]))
         fresh = [Segment(*each) for each in spans.tolist()]
@@ -80,17 +82,19 @@ class Group:
         found = {}
         for cluster, label in enumerate(self._labels):
             own = [each for each in embedded if each.cluster == cluster]
-            if len(own) >= CENTROID_SEGMENTS:
+            if len(own) >= VOICE_SEGMENTS:
                 found[label] = centroid(
                     np.stack([s.vectors["voice"] for s in own]), np.diff(spans_of(own))[:, 0]
                 )
         return found
 
+    def mono(self, start: int, stop: int) -> Floats:
+        return self._frontend.apply(self.audio.read(start, stop)).mono
+
     def _segment(self) -> Segmentation:
         """The latest window that the audio fills; at first, one that starts before it."""
         start = (self.audio.samples - window_span(0)[1]) // FRAME
-        mono = self._frontend.apply(self.audio.read(*window_span(start))).mono
-        classes = segment_unmuted(self._models.segmenter, mono[None])
+        classes = segment_unmuted(self._models.segmenter, self.mono(*window_span(start))[None])
         return Segmentation(start + WINDOW_FRAMES, np.array([start]), classes)
 
     def _describe(self, name: str, segments: list[Segment]) -> None:

@@ -10,11 +10,12 @@ from diafuse.dsp.units import Ints
 from diafuse.fusion.clustering import agglomerate
 from diafuse.methods.fused import config
 from diafuse.methods.fused.classifiers import load_network
-from diafuse.methods.fused.clustering import Merger, overcluster
+from diafuse.methods.fused.clustering import overcluster
+from diafuse.methods.fused.clusters import Clusters
 from diafuse.methods.fused.counting import prune
-from diafuse.methods.fused.embeddings import Embeddings
 from diafuse.methods.fused.online.memory import Segment
 from diafuse.methods.fused.similarity import Similarity
+from diafuse.methods.fused.statistics import find_neighbours
 
 OPEN_SEGMENTS = 10  # the newest, which are clustered afresh at every step
 REVIEW_STEPS = 4  # so often, one speaker's segments are too
@@ -35,11 +36,11 @@ def recluster(memory: Sequence[Segment], similarity: Similarity, step: int) -> I
     rows = np.flatnonzero(afresh)
     labels[rows] = labels.max() + 1 + overcluster(similarity, rows, config.LINKAGE_STOP)
 
-    embeddings = Embeddings(similarity, None)
+    embeddings = np.zeros((len(memory), 1), np.float32)
     if voices := {row: each.vectors["voice"] for row, each in enumerate(memory) if "voice" in each.vectors}:
-        embeddings.vectors = np.zeros((len(memory), len(next(iter(voices.values())))), np.float32)
-        embeddings.vectors[list(voices)] = list(voices.values())
-    clusters = Merger(similarity, embeddings, load_network("merging")).clusters(labels)
+        embeddings = np.zeros((len(memory), len(next(iter(voices.values())))), np.float32)
+        embeddings[list(voices)] = list(voices.values())
+    clusters = Clusters(similarity, find_neighbours(similarity), labels, embeddings, load_network("merging"))
     agglomerate(clusters)
     prune(clusters, load_network("counting"), BAR if voices else config.ODDS_WITHOUT_VOICE)
     labels = np.unique(clusters.labels, return_inverse=True)[1]

@@ -75,11 +75,12 @@ def test_the_weighting_that_a_result_reports_can_be_asked_for(clip):
 
 
 def test_turns_are_shifted_clipped_and_named_by_first_appearance(clip, monkeypatch):
-    turns = [diafuse.Turn(3, 99, "a"), diafuse.Turn(-1, 2, "z"), diafuse.Turn(50, 60, "outside")]
+    turns = [diafuse.Turn(3, 99, "a", 0.75), diafuse.Turn(-1, 2, "z"), diafuse.Turn(50, 60, "outside")]
     embeddings = {"a": np.array([1.0, 0]), "z": np.array([0, 1.0]), "outside": np.array([1.0, 0])}
     monkeypatch.setattr(mvbic, "run", lambda *_: Outcome(turns, "equal", embeddings=embeddings))
     result = diafuse.diarize(clip, method="mvbic", start=10, end=15)
     assert result.turns == (diafuse.Turn(10, 12, "SPEAKER_00"), diafuse.Turn(13, 15, "SPEAKER_01"))
+    assert [turn.confidence for turn in result.turns] == [None, 0.75]
     assert result.embeddings == {"SPEAKER_00": (0, 1), "SPEAKER_01": (1, 0)}
 
 
@@ -91,10 +92,16 @@ def test_the_thread_count_changes_nothing_and_nothing_is_printed(clip, method, t
     assert capfd.readouterr() == ("", "")
 
 
-def test_an_array_gives_the_turns_of_its_file(clip):
+def test_an_array_bytes_and_a_file_object_give_the_turns_of_their_file(clip):
     audio, rate = soundfile.read(clip, dtype="int16")
     from_array = diafuse.diarize(audio.T, sample_rate=rate, method="mvbic")
-    assert from_array.turns == diafuse.diarize(clip, method="mvbic").turns
+    with clip.open("rb") as file:
+        for given in (clip, clip.read_bytes(), file):
+            assert diafuse.diarize(given, method="mvbic").turns == from_array.turns
+    recorders = diafuse.diarize([audio[:, 0], audio[:, 1:].T], sample_rate=rate, method="mvbic", end=5)
+    assert len(recorders.sources) == 2 and recorders.turns
+    with pytest.raises(diafuse.InputError):
+        diafuse.diarize(42, method="mvbic")
 
 
 def test_blas_has_one_thread_until_the_last_of_concurrent_calls_ends(clip):

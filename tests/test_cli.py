@@ -6,7 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import soundfile
@@ -15,9 +18,11 @@ from hypothesis import strategies as st
 
 import diafuse
 from diafuse import Result, Turn
+from diafuse.audio import inputs
 from diafuse.cli import terminal
 from diafuse.cli.arguments import audio_choices, clock_choices, method_choices
 from diafuse.cli.delivery import read_names
+from diafuse.recognition import Hypothesis, TimedWord
 
 DIAFUSE = [sys.executable, "-m", "diafuse"]
 QUICK = ["--method", "mvbic"]
@@ -54,10 +59,44 @@ def test_run_writes_each_output_and_keeps_stdout_clean(command, clip, example):
 
 def test_a_pipe_in_and_a_pipe_out(clip):
     run = subprocess.run(
-        [*DIAFUSE, "run", "-", *QUICK, "--format", "rttm"], input=clip.read_bytes(), capture_output=True
+        [*DIAFUSE, "run", "-", *QUICK, "--format", "rttm", "--name", "ES1", "--tracks", "own"],
+        input=clip.read_bytes(),
+        capture_output=True,
     )
     assert (run.returncode, run.stderr) == (0, b"")
-    assert {line.split()[0] for line in run.stdout.splitlines()} == {b"SPEAKER"}
+    assert {line[:11] for line in run.stdout.splitlines()} == {b"SPEAKER ES1"}
+    assert soundfile.info("own/SPEAKER_00.wav").duration == 20
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run in/a.wav --method mvbic -o a.html -o a.srt --tracks own",
+        "batch in -o . --method mvbic --format html,srt --tracks",
+        "convert turns.rttm --audio in/a.wav -o a.html -o a.srt --tracks own",
+    ],
+)
+def test_one_decoding_serves_names_words_page_and_tracks(command, clip, monkeypatch, line):
+    def recognise(clips, language, hints):
+        return [Hypothesis([TimedWord(f" {hints[0]}", 0.5, 0.9, 1.0)], language) for _ in clips]
+
+    Path("in").mkdir()
+    soundfile.write("in/a.wav", *soundfile.read(clip, frames=80_000))
+    Result((Turn(0, 5, "SPEAKER_00"),)).save("turns.rttm")
+    whisper, decode = (
+        SimpleNamespace(recognise=recognise, check=lambda *_: None),
+        Mock(wraps=inputs.decode_file),
+    )
+    monkeypatch.setattr("diafuse.recognition.loading.load_whisper", lambda *_: whisper)
+    monkeypatch.setattr("diafuse.batch.scheduling.LocalExecutor", ThreadPoolExecutor)
+    monkeypatch.setattr(inputs, "decode_file", decode)
+    status, _, errors = command(
+        *line.split(), "--transcribe", "--language", "de", "--hint", "Linda", "--name-by-file"
+    )
+    assert status == 0, errors
+    assert decode.call_count == 1
+    assert "Linda" in Path("a.srt").read_text() and 'class="audio"' in Path("a.html").read_text("utf-8")
+    assert list(Path().glob("*/*.wav")) != [Path("in/a.wav")]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +116,11 @@ def test_a_pipe_in_and_a_pipe_out(clip):
         ("run absent.wav --weighting mfcc=0,9", "mfcc=0.9"),
         ("run absent.wav --channels 3-1", "--channels"),
         ("run absent.wav --start nan", "--start"),
+        ("run absent.wav --language de", "need --transcribe"),
+        ("run absent.wav --transcribe --transcript saved.json", "not both"),
+        ("run absent.wav --turn-down 12", "needs --tracks"),
+        ("run absent.wav --tracks out --turn-down -1", "from 0 up"),
+        ("run absent.wav --remember", "needs --voices"),
         ("run --nonsense", "--nonsense"),
         ("convert saved.json -o saved.json", "also an input"),
         ("convert saved.json --rename Bo=Ann", "no speaker is called"),

@@ -86,6 +86,8 @@ def run_recipe(text, **names):
 
 @each_page
 def test_the_examples_run(page, command):
+    if page.name == "names.md":
+        pytest.skip("needs a voice model, so test_voice_library.py runs it")
     names = {"diafuse": diafuse}
     for block in (token for token in tokens(page) if token.type == "fence"):
         if block.info == "python":

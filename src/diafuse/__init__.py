@@ -18,7 +18,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "diarize": "api.diarization",
     "name_speakers": "api.labelling",
-    "save_tracks": "api.delivery",
+    "save_tracks": "api.tracks",
+    "best_channels": "api.tracks",
+    "transcribe": "api.labelling",
     "beamform": "api.beamforming",
     "diarize_folder": "batch",
     "load": "formats",
@@ -29,6 +31,8 @@ _HOMES = {
     "Result": "result",
     "Turn": "result.turns",
     "Word": "result.words",
+    "Channel": "result",
+    "Recogniser": "recognition",
     "Score": "scoring",
     "Stream": "streams",
     "Block": "streams",
@@ -41,9 +45,11 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from diafuse.api.beamforming import beamform as beamform
-    from diafuse.api.delivery import save_tracks as save_tracks
     from diafuse.api.diarization import diarize as diarize
     from diafuse.api.labelling import name_speakers as name_speakers
+    from diafuse.api.labelling import transcribe as transcribe
+    from diafuse.api.tracks import best_channels as best_channels
+    from diafuse.api.tracks import save_tracks as save_tracks
     from diafuse.batch import diarize_folder as diarize_folder
     from diafuse.errors import Cancelled as Cancelled
     from diafuse.errors import DiafuseError as DiafuseError
@@ -52,6 +58,8 @@ if TYPE_CHECKING:
     from diafuse.formats import load as load
     from diafuse.live import Live as Live
     from diafuse.live.changes import Change as Change
+    from diafuse.recognition import Recogniser as Recogniser
+    from diafuse.result import Channel as Channel
     from diafuse.result import Result as Result
     from diafuse.result.turns import Turn as Turn
     from diafuse.result.words import Word as Word

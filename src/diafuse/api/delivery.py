@@ -1,15 +1,14 @@
 """From a result to its files: the one path that `run`, `convert`, `live` and a batch's jobs share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from diafuse.api.labelling import Audio
+from diafuse.errors import InputError
 from diafuse.files import AnyPath, make_folder, mark
 from diafuse.result import PageAudio, Result
-from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
+from diafuse.runtime import Runtime
 
 if TYPE_CHECKING:
     from diafuse.audio.recording import Recording
@@ -27,8 +26,17 @@ class Delivery:
     exclusive: bool = False
     page_audio: bool = True
     tracks: Path | None = None  # a folder
+    turn_down: float | None = None  # decibels, between a track's turns
     keep: tuple[AnyPath, ...] = ()  # inputs, which not even `force` replaces
     force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.turn_down is not None:
+            from diafuse.separation.writing import gain_between_turns
+
+            gain_between_turns(self.turn_down)  # refuses a bad value before the slow work
+            if self.tracks is None:
+                raise InputError("--turn-down needs --tracks")
 
     def finish(self, result: Result) -> Result:
         """The result as it was asked for. A name for nobody is only a note: it is no reason to lose a run."""
@@ -49,20 +57,17 @@ class Delivery:
         """Write the tracks, from the turns with their overlap even if the other outputs are exclusive."""
         if self.tracks is None:
             return {}
-        result, folder = replace(self, exclusive=False).finish(found), make_folder(self.tracks)
-        if not result.turns:
-            return {}
-        from diafuse.audio.reopening import is_source
-        from diafuse.dsp.units import to_samples
-        from diafuse.files import is_own
-        from diafuse.separation.signals import separate
-        from diafuse.separation.writing import track_paths, write_tracks
+        from diafuse.separation import writing
 
-        used = [source.path for source in recording.sources if source.path]
-        others = [p for p in folder.iterdir() if is_source(result, p) or not (self.force or is_own(p))]
-        paths = track_paths(result.speakers, folder, [*used, *others, *self.keep, *self.files])
-        blocks = separate(result, recording, recording.start, runtime)
-        write_tracks(list(paths.values()), to_samples(recording.start), blocks)
+        paths = writing.save_tracks(
+            replace(self, exclusive=False).finish(found),
+            recording,
+            make_folder(self.tracks),
+            turn_down=self.turn_down,
+            keep=[*self.keep, *self.files],
+            force=self.force,
+            runtime=runtime,
+        )
         for path in paths.values():
             mark(path, TRACK)
         return paths
@@ -75,31 +80,3 @@ def read_words(path: AnyPath | None) -> Any:
     from diafuse.transcript.reading import read_transcript
 
     return read_transcript(path)
-
-
-def save_tracks(
-    result: Result,
-    folder: AnyPath,
-    *,
-    audio: Audio | None = None,
-    sample_rate: int | None = None,
-    keep: Iterable[AnyPath] = (),
-    force: bool = False,
-    threads: int | None = None,
-    progress: Progress = no_progress,
-    cancel: Event | None = None,
-) -> dict[str, Path]:
-    """Write each speaker's speech as a full-length WAV file, and return the files by speaker.
-
-    With several microphones, a beam at each speaker turns the others down. `audio` gives the recording where
-    the result's own files are not to be found. Only diafuse's own unedited files are replaced, or with
-    `force` any but the recording and those in `keep`. A track whose name is taken gets a number.
-    """
-    from diafuse.audio.reopening import reopen
-
-    runtime = Runtime(threads, progress, cancel)
-    delivery = Delivery(tracks=make_folder(folder), keep=tuple(keep), force=force)
-    if not result.turns:
-        return {}
-    with one_blas_thread(), reopen(result, audio, sample_rate, runtime) as recording:
-        return delivery.save_tracks(result, recording, runtime)

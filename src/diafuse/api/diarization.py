@@ -9,7 +9,7 @@ from importlib import import_module
 from threading import Event
 from typing import Any
 
-from diafuse.api.labelling import KnownVoices, Labelling, load_labeller
+from diafuse.api.labelling import AsrModel, KnownVoices, Labelling, load_labeller
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
 from diafuse.dsp.units import RATE
@@ -41,6 +41,10 @@ def diarize(
     voices: KnownVoices | None = None,
     name_by_file: bool = False,
     remember: bool = False,
+    transcribe: bool = False,
+    language: str | None = None,
+    asr_model: AsrModel | None = None,
+    hints: Sequence[str] = (),
     channels: Sequence[int] | None = None,
     start: float | None = None,
     end: float | None = None,
@@ -68,6 +72,10 @@ def diarize(
         voices: A sample such as "Ann Lee.wav", a result whose speakers were named, or a folder of those.
         name_by_file: Each person has a file of their own, which bears their name.
         remember: Store the voices in the `voices` folder, so that they keep their labels in later meetings.
+        transcribe: Recognise the words too, each speaker's alone where the microphones allow it.
+        language: Such as "de". By default it is detected.
+        asr_model: A Whisper size, a Hub repository, a folder, or a `Recogniser` of your own.
+        hints: Names and terms to spell right.
         channels: The channels to use, counted from 1 through all the files.
         start, end: The span to use, in seconds. Times stay on the whole recording's clock.
         offsets: The time at which each file starts, in seconds, in place of automatic alignment.

@@ -1,11 +1,12 @@
 """What is added to turns from the recording: the speakers' names, and their words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from threading import Event
 from typing import TYPE_CHECKING
 
+from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.result import Result
 from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
@@ -14,11 +15,14 @@ if TYPE_CHECKING:
     from diafuse.audio.inputs import Inputs
     from diafuse.audio.recording import Recording
     from diafuse.models.embedder import Embedder
+    from diafuse.recognition import Recogniser
+    from diafuse.recognition.transcriber import Transcriber
     from diafuse.speakers.namer import Namer
     from diafuse.speakers.voices import Voices
 
 # An alias is evaluated only when used, so signatures can be inspected though the imports above wait.
 type Audio = Inputs
+type AsrModel = AnyPath | Recogniser
 type KnownVoices = AnyPath | Voices
 
 
@@ -29,6 +33,14 @@ class Labelling:
     voices: KnownVoices | None = None
     name_by_file: bool = False
     remember: bool = False
+    transcribe: bool = False
+    language: str | None = None
+    asr_model: AsrModel | None = None
+    hints: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.transcribe and (self.language or self.asr_model or self.hints):
+            raise InputError("--language, --asr-model and --hint need --transcribe (transcribe=True)")
 
     @property
     def names(self) -> bool:
@@ -39,27 +51,33 @@ class Labelling:
 class Labeller:
     """The steps that a `Labelling` asks for, with their models loaded."""
 
-    namer: Namer | None = None
+    namer: Namer | None
+    transcriber: Transcriber | None
 
     def needs_audio(self, result: Result) -> bool:
-        return bool(self.namer and self.namer.needs_audio(result))
+        return bool(self.transcriber or (self.namer and self.namer.needs_audio(result)))
 
     def __call__(self, result: Result, recording: Recording | None) -> Result:
-        return self.namer(result, recording) if self.namer else result
+        result = self.namer(result, recording) if self.namer else result
+        return self.transcriber(result, recording) if self.transcriber and recording else result
 
 
 def load_labeller(
     asked: Labelling, voice_model: AnyPath | None, runtime: Runtime, embedder: Embedder | None = None
 ) -> Labeller:
     """Load models and known voices, so that a fault in them shows before the slow work."""
-    namer = None
+    namer = transcriber = None
+    if asked.transcribe:
+        from diafuse.recognition.transcriber import prepare as prepare_transcriber
+
+        transcriber = prepare_transcriber(asked.asr_model, asked.language, asked.hints, runtime)
     if asked.names:
         from diafuse.speakers.namer import prepare
 
         namer = prepare(
             asked.voices, asked.name_by_file, voice_model, runtime, remember=asked.remember, embedder=embedder
         )
-    return Labeller(namer)
+    return Labeller(namer, transcriber)
 
 
 @contextmanager
@@ -74,7 +92,7 @@ def labelled(
     needs_audio: bool = False,
 ) -> Iterator[tuple[Result, Recording | None]]:
     """A finished result with names or words, and its recording if that or the caller needs it."""
-    if asked == Labelling() and not needs_audio:  # spares `convert` the loading of NumPy
+    if not (asked.names or asked.transcribe or needs_audio):  # spares `convert` the loading of NumPy
         yield result, None
         return
     from diafuse.audio.reopening import reopen
@@ -111,3 +129,25 @@ def name_speakers(
         _,
     ):
         return named
+
+
+def transcribe(
+    result: Result,
+    *,
+    language: str | None = None,
+    asr_model: AsrModel | None = None,
+    hints: Sequence[str] = (),
+    audio: Audio | None = None,
+    sample_rate: int | None = None,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+    cancel: Event | None = None,
+) -> Result:
+    """A finished or corrected result with its words, as `diarize` would have recognised them.
+
+    They replace any that it had. `audio` gives the recording if the result's own files cannot be found.
+    """
+    asked = Labelling(transcribe=True, language=language, asr_model=asr_model, hints=hints)
+    runtime = Runtime(threads, progress, cancel)
+    with labelled(result, asked, runtime, audio=audio, sample_rate=sample_rate) as (transcribed, _):
+        return transcribed

@@ -9,7 +9,7 @@ from typing import Any
 
 from diafuse.api.delivery import Delivery
 from diafuse.api.diarization import diarize
-from diafuse.api.labelling import Labelling
+from diafuse.api.labelling import Labelling, load_labeller
 from diafuse.batch.folders import find_meetings
 from diafuse.batch.job import Job, Recipe
 from diafuse.batch.manifests import read_manifest
@@ -50,6 +50,7 @@ def diarize_folder(
     exclusive: bool = False,
     audio: bool = True,
     tracks: bool = False,
+    turn_down: float | None = None,
     force: bool = False,
     scheduler: str | None = None,
     threads: int | None = None,
@@ -65,10 +66,11 @@ def diarize_folder(
         folder: The meetings; or a Kaldi wav.scp or a lhotse recording manifest that lists them.
         formats: Names of the formats to write. "lhotse" and "kaldi" are files for the whole corpus.
         pattern: A glob, such as "*Array1*", that picks files within each meeting.
-        transcripts: Whether a transcript that lies beside a meeting's audio is used.
+        transcripts: Whether a transcript that lies beside a meeting's audio is used, unless transcribing.
         exclusive: One speaker at a time.
         audio: Whether pages contain the recording.
         tracks: Also write each speaker's speech into `output/<name>.tracks/`.
+        turn_down: Decibels by which a track is quieter between its turns; by default it is silent.
         force: Also replace outputs that were edited, or that diafuse did not write.
         scheduler: The address of a Dask scheduler, to run there instead.
         threads: How many local cores to use; on Dask, the threads for each meeting (1 by default).
@@ -82,18 +84,25 @@ def diarize_folder(
     choices = _spelt_out(choices)
     options, labelling = take(Options, {**choices, "speech": None}), take(Labelling, dict(choices))
     own_formats, corpus_formats = _formats(formats)
+    delivery = Delivery(
+        exclusive=exclusive,
+        page_audio=audio,
+        tracks=output if tracks else None,
+        turn_down=turn_down,
+        force=force,
+    )
     corpus = _find(folder, output, pattern)
-    if transcripts and own_formats != ("rttm",):
+    if transcripts and not labelling.transcribe and own_formats != ("rttm",):
         corpus.meetings = with_candidates(corpus.meetings)
-    words = any(meeting.transcripts for meeting in corpus.meetings)
+    words = labelling.transcribe or any(meeting.transcripts for meeting in corpus.meetings)
     for name in own_formats:
         check(None, name, transcript=words)
     check_outputs([make_folder(output / RECEIPTS) / "check", output / "diafuse.check"])
 
     settled, models, notes = _settle_models(options, labelling, runtime)
     samples = settled["voices"].files if settled["voices"] else ()
-    delivery = Delivery(exclusive=exclusive, page_audio=audio, keep=tuple(samples), force=force)
-    recipe = Recipe(output, own_formats, tracks, delivery, choices | settled, models, notes)
+    delivery = replace(delivery, keep=tuple(samples))
+    recipe = Recipe(output, own_formats, delivery, choices | settled, models, notes)
     voices = {file.resolve() for file in samples}  # which may lie among the meetings
     jobs = [
         Job(each, recipe) for each in corpus.meetings if not voices.issuperset(map(Path.resolve, each.files))
@@ -162,6 +171,7 @@ def _settle_models(
     """
     if labelling.remember and labelling.voices is None:
         raise InputError("--remember needs --voices FOLDER, in which to store the voices")
+    load_labeller(replace(labelling, voices=None, remember=False), None, runtime)  # fetches the recogniser
     voice, missing = models_for(options, runtime.progress)
     notes, known = [missing] if missing else [], None
     if labelling.voices is not None:

@@ -26,11 +26,14 @@ class Recipe:
 
     output: Path
     formats: tuple[str, ...]
-    tracks: bool
-    delivery: Delivery  # but for its files and its folder of tracks
+    delivery: Delivery  # a job fills in the files, and its own folder of tracks
     choices: Mapping[str, Any]  # for `diarize`, with the voice model and the known voices settled
     models: tuple[str, ...]  # checksums
     notes: tuple[str, ...]  # for every result
+
+    @property
+    def tracks(self) -> bool:
+        return self.delivery.tracks is not None
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Job:
                 keep=inputs,
             )
             result = delivery.finish(found)
-            delivery.save(result, True)
+            delivery.save(result, recording)
             outputs = {format: checksum(path) for path, format in delivery.files.items()}
             paths = delivery.save_tracks(found, recording, runtime).values()
         tracks = {path.name: checksum(path) for path in paths} if recipe.tracks else None
@@ -126,13 +129,14 @@ class Job:
         statuses = {str(file): file.stat() for file in (*self.meeting.files, *self.meeting.transcripts)}
         inputs = {path: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for path, each in statuses.items()}
         choices = {**self._choices, "voice_model": None}  # known by its checksum, wherever it lies
-        delivery = replace(self.recipe.delivery, keep=(), force=False)
-        facts = [__version__, inputs, choices, self.recipe.models, delivery]
+        delivery = self.recipe.delivery
+        facts = [__version__, inputs, choices, self.recipe.models, delivery.exclusive, delivery.page_audio]
+        facts += [delivery.turn_down]
         return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()
 
     def _check_words(self, words: Any, notes: list[str]) -> None:
         needy = [format for format in self.recipe.formats if FORMATS[format].needs_transcript]
-        if needy and words is None and not self.recipe.choices.get("transcribe"):
+        if needy and words is None and not self.recipe.choices["transcribe"]:
             cause = notes[-1] if notes else "none lies beside the audio; give --transcribe"
             raise InputError(f"{needy[0]} needs a transcript: {cause}")
 

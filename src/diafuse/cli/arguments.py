@@ -28,7 +28,7 @@ Format = Annotated[
     str | None, Option("--format", metavar="NAME", help="Print this format, such as rttm, json, txt or srt.")
 ]
 Transcript = Annotated[
-    Path | None, Option(metavar="FILE", help="Whisper's JSON, SRT or WebVTT, whose words get speakers.")
+    Path | None, Option(metavar="FILE", help="A recogniser's JSON, SRT or WebVTT, whose words get speakers.")
 ]
 Rename = Annotated[
     list[str] | None,
@@ -42,6 +42,10 @@ NameByFile = Annotated[bool, Option("--name-by-file", help="Name each speaker af
 VoiceModel = Annotated[str | None, Option(metavar="FILE|none", help="Use this voice model, or none at all.")]
 Tracks = Annotated[
     Path | None, Option(metavar="FOLDER", help="Write a full-length WAV file for each speaker.")
+]
+TurnDown = Annotated[
+    float | None,
+    Option(metavar="DB", help="Turn a track down by this much between turns, instead of silence."),
 ]
 Exclusive = Annotated[bool, Option("--exclusive", help="One speaker at a time.")]
 NoAudio = Annotated[bool, Option("--no-audio", help="Leave the recording out of an HTML page.")]
@@ -75,13 +79,23 @@ def method_choices(
 
 
 def labelling_choices(
+    transcribe: Annotated[
+        bool, Option("--transcribe", help="Recognise the words. Needs the asr extra.")
+    ] = False,
+    language: Annotated[str | None, Option(metavar="CODE", help="Such as de.  [default: detected]")] = None,
+    asr_model: Annotated[
+        str | None, Option(metavar="NAME", help="A Whisper size, a Hub repository or a folder.")
+    ] = None,
+    hints: Annotated[
+        list[str] | None, Option("--hint", metavar="TEXT", help="Names or terms to spell right. Repeatable.")
+    ] = None,
     voices: Voices = None,
     name_by_file: NameByFile = False,
     remember: Annotated[
         bool, Option("--remember", help="Store the voices in --voices, to know them in later meetings.")
     ] = False,
 ) -> Choices:
-    return locals()
+    return locals() | {"hints": tuple(hints or ())}
 
 
 def output_choices(
@@ -92,6 +106,7 @@ def output_choices(
     exclusive: Exclusive = False,
     no_audio: NoAudio = False,
     tracks: Tracks = None,
+    turn_down: TurnDown = None,
     force: Force = False,
 ) -> Choices:
     return locals()

@@ -36,6 +36,7 @@ def batch(
     tracks: Annotated[
         bool, Option("--tracks", help="Write a WAV file for each speaker into <name>.tracks.")
     ] = False,
+    turn_down: arg.TurnDown = None,
     force: arg.Force = False,
     threads: arg.Threads = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
@@ -52,6 +53,7 @@ def batch(
             exclusive=exclusive,
             audio=not no_audio,
             tracks=tracks,
+            turn_down=turn_down,
             force=force,
             scheduler=scheduler,
             threads=threads,

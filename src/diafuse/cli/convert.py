@@ -15,7 +15,7 @@ from diafuse.runtime import Runtime
 
 @arg.with_choices(arg.labelling_choices, asked=arg.output_choices)
 def convert(
-    file: Annotated[Path, Argument(metavar="RESULT", help="A result's JSON, or an RTTM file.")],
+    file: Annotated[Path, Argument(metavar="RESULT", help="A result's JSON, RTTM, or a corrected file.")],
     asked: arg.Choices,
     audio: Annotated[
         list[Path] | None, Option(metavar="FILE", help="The recording, if it has moved. Repeatable.")
@@ -32,9 +32,16 @@ def convert(
     saved, labelling = diafuse.load(file), Labelling(**choices)
     saved = replace(saved, name=name or saved.name)
     inputs = [file, *(audio or []), voice_model, *delivery.voice_inputs(choices["voices"])]
-    plan = delivery.plan(inputs=inputs, words=bool(saved.transcript), speakers=saved.speakers, **asked)
+    plan = delivery.plan(
+        inputs=inputs,
+        words=bool(saved.transcript),
+        speakers=saved.speakers,
+        transcribe=labelling.transcribe,
+        **asked,
+    )
     if not labelling.names:  # nothing slow would be lost, so a name for nobody is an error
         saved.rename(plan.delivery.names)
+    said = saved.notes if file.suffix.lower() == ".json" else ()  # other files' notes are from reading them
     with ExitStack() as stack:
         with progress_bars() as progress:
             opened = labelled(
@@ -46,4 +53,4 @@ def convert(
                 needs_audio=bool(plan.delivery.tracks),
             )
             found, recording = stack.enter_context(opened)
-        delivery.deliver(found, plan, recording, threads, audio or True, said=saved.notes)
+        delivery.deliver(found, plan, recording, threads, audio or True, said)

@@ -33,21 +33,25 @@ def plan(
     outputs: Sequence[Path] | None,
     format: str | None,
     inputs: Iterable[AnyPath | None],
-    words: bool,
+    words: bool = False,
     *,
     speakers: Sequence[str] = (),
+    transcribe: bool = False,
     transcript: Path | None = None,
     rename: Sequence[str] | None = None,
     exclusive: bool = False,
     no_audio: bool = False,
     tracks: Path | None = None,
+    turn_down: float | None = None,
     force: bool = False,
 ) -> Plan:
-    """Check the output options. `words` says whether the result will have any without `transcript`.
+    """Check the output options. `words` says whether the result has any already.
 
     `format` is for a file whose extension leaves it open, as .json does, and otherwise for stdout.
     """
-    outputs, words = outputs or [], words or transcript is not None
+    if transcribe and transcript:
+        raise InputError("give either --transcribe or --transcript, not both")
+    outputs, words = outputs or [], words or transcribe or transcript is not None
     wanted = formats.check(None, format or "rttm", transcript=words)
     paths = [path for path in outputs if path != STDOUT]
     keep = tuple(filter(None, [*inputs, transcript]))
@@ -60,12 +64,16 @@ def plan(
         exclusive=exclusive,
         page_audio=not no_audio,
         tracks=tracks,
+        turn_down=turn_down,
         keep=keep,
         force=force,
     )
     if tracks:
         check_outputs([make_folder(tracks) / "diafuse.check"])
-    return Plan(delivery, wanted.name if STDOUT in outputs or (format and not taken) else None)
+    printed = STDOUT in outputs or (format and not taken)
+    if printed and wanted.binary and sys.stdout.isatty():
+        raise InputError(f"{wanted.name} is not text; save it with -o FILE{wanted.extension}")
+    return Plan(delivery, wanted.name if printed else None)
 
 
 def deliver(
@@ -79,9 +87,10 @@ def deliver(
     """Save and print. A page plays `audio` if the recording is not open. Notes in `said` are not repeated."""
     result = plan.delivery.finish(found)
     say_notes(note for note in result.notes if note not in said)
+    audio = plan.delivery.page_audio and (recording or audio)
     plan.delivery.save(result, audio)
     if plan.printed:
-        write(formats.dumps(result, plan.printed, audio=plan.delivery.page_audio and audio))
+        write(formats.render(result, plan.printed, audio=audio))
     elif not plan.delivery.files:
         text = formats.dumps(result, "txt") if result.transcript else _turns(result)
         write(f"{text}\n{_talk_time(result)}")

@@ -19,7 +19,7 @@ def run(
     from diafuse.cli import delivery
 
     inputs = [*files, choices["voice_model"], *delivery.voice_inputs(choices["voices"])]
-    plan = delivery.plan(inputs=inputs, words=False, **asked)
+    plan = delivery.plan(inputs=inputs, transcribe=choices["transcribe"], **asked)
     with ExitStack() as stack:
         with progress_bars() as progress:
             opened = diarized(files, Runtime(threads, progress), name=name, **choices)

@@ -26,12 +26,11 @@ def say_notes(notes: Iterable[str]) -> None:
         say(f"note: {note}")
 
 
-def write(text: str) -> None:
+def write(text: str | bytes) -> None:
     """Text on stdout: as UTF-8 to a pipe or a file, and with no power over a terminal."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
     if sys.stdout.isatty():
-        data = _inert(text.replace("\r\n", "\n")).encode(sys.stdout.encoding, "replace")
-    else:
-        data = text.encode(errors="replace")
+        data = _inert(data.decode().replace("\r\n", "\n")).encode(sys.stdout.encoding, "replace")
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()

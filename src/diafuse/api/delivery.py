@@ -40,7 +40,8 @@ class Delivery:
 
     def finish(self, result: Result) -> Result:
         """The result as it was asked for. A name for nobody is only a note: it is no reason to lose a run."""
-        absent = sorted(self.names.keys() - {*result.speakers, *(word.speaker for word in result.words)})
+        absent = sorted(self.names.keys() - result.speakers)
+        absent = [old for old in absent if all(word.speaker != old for word in result.words)]
         notes = (f"no speaker is called {old}, so nobody is named {self.names[old]}" for old in absent)
         result = replace(result, notes=(*result.notes, *notes))
         if names := {old: new for old, new in self.names.items() if old not in absent}:

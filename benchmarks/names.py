@@ -188,12 +188,13 @@ def main():
 
     if clips := [diarized(folder, args.work, embedder) for folder in args.real]:
         cuts = [cut_samples(f, clip.truth, embedder) for f, clip in zip(args.real, clips, strict=True)]
-        cases = [(clip, dict(samples["room"])) for clip in clips]
+        cases = [(clip, {}) for clip in clips]
         for (clip, own), (other, cut) in product(cases, zip(clips, cuts, strict=True)):
             if other.truth.turns != clip.truth.turns:  # nor the same minute on other microphones
                 for person, vector in cut.items():
                     own.setdefault(person, []).append(vector)
-        report("Real clips", cases, 30, scale)
+        report("Real clips", cases, 2, scale)
+        report("Real clips", [(clip, own | samples["room"]) for clip, own in cases], 30, scale)
 
     if scale.known:
         link(meetings, embedder)

@@ -11,7 +11,8 @@ from diafuse.errors import ModelError
 from diafuse.models.embedder import Embedder
 
 # CAM++'s usual cosines for 10 s of speech in two simulated rooms: of two people, and of one.
-DIFFERENT, SAME = 0.15, 0.75
+DIFFERENT, SAME = 0.15, 0.8
+FIDELITY = 0.95  # cosine of a centroid with its estimate from positive parts; measured 0.93, kept cautious
 COHORT_WEIGHT = 0.75  # of a speaker's likeness to the other known voices, which is put down to the room
 COHORT_PRIOR = 3  # imaginary known voices at DIFFERENT, which steady the mean of a few real ones
 
@@ -34,15 +35,15 @@ class Scale:
         return self.signed and min(stored, default=-1) >= 0
 
     def restored(self, stored: Sequence[float]) -> Floats:
-        """A stored embedding, signed and of unit length.
+        """A stored embedding, signed and at the length at which its products are cosines.
 
-        Of a mean of positive parts, the centred square root has a cosine of 0.85 with the speaker's signed
-        centroid, where the mean itself has 0.60.
+        From a mean of positive parts, the centred square root estimates the signed direction. Its error
+        shrinks every cosine by FIDELITY, so it is made that much longer.
         """
-        vector = np.array(stored, float)
+        vector, length = np.array(stored, float), 1.0
         if self.is_clipped(stored):
-            vector = np.sqrt(vector) - np.sqrt(vector).mean()
-        return vector / (np.linalg.norm(vector) or 1)
+            vector, length = np.sqrt(vector) - np.sqrt(vector).mean(), 1 / FIDELITY
+        return length * vector / (np.linalg.norm(vector) or 1)
 
 
 @cache

@@ -24,7 +24,7 @@ class Sample(msgspec.Struct, frozen=True):
     """One embedding of one person."""
 
     name: str
-    embedding: tuple[float, ...]  # signed, of unit length
+    embedding: tuple[float, ...]  # signed, of about unit length
     learnt: bool = False  # from a meeting that was remembered, rather than added by the user
 
     @classmethod

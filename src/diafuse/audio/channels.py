@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.track import POWER_FRAME, Track
+from diafuse.dsp.energy import sounding
+from diafuse.dsp.excerpts import best_of_each_part
 from diafuse.dsp.units import Bools, Floats
 
 BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
@@ -31,11 +33,7 @@ def gain(track: Track) -> float:
 
 def activity(track: Track) -> Bools:
     """Where a channel is well above its floor and not far below its loudest: (blocks,)."""
-    power = blocks(track)
-    if not power.any():
-        return power > 0
-    floor, loud = np.percentile(power, 5), np.percentile(power[power > 0], 98)
-    return power > max(2 * floor, np.sqrt(floor * loud) / 2, loud * 10**-2.5)
+    return sounding(blocks(track))
 
 
 def dead(tracks: Sequence[Track]) -> list[str | None]:
@@ -85,15 +83,15 @@ def _redundant(tracks: dict[int, Track]) -> dict[int, str]:
 
 
 def _steady(track: Track) -> str | None:
-    sounding = track.power[track.power > 0]
-    power = sounding[: len(sounding) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(axis=1)
+    live = track.power[track.power > 0]
+    power = live[: len(live) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(axis=1)
     if len(power) < 8:  # too short to tell
         return None
     # One block may hold a click, and the first and the last a fade.
     floor = np.percentile(power[1:-1], 5)
     if np.count_nonzero(power[1:-1] > floor * 10 ** (LIVELY_DB / 10)) > 1:
         return None
-    middle = int(np.flatnonzero(track.power)[len(sounding) // 2]) * POWER_FRAME
+    middle = int(np.flatnonzero(track.power)[len(live) // 2]) * POWER_FRAME
     audio = track.read(middle - 4096, middle + 4096)
     spectrum = np.sort(np.abs(np.fft.rfft((audio - audio.mean()) * np.hanning(len(audio)))) ** 2)
     return "steady tone" if spectrum[-16:].sum() > 0.8 * spectrum.sum() else "steady noise"
@@ -107,9 +105,7 @@ def _correlation(tracks: Sequence[Track]) -> Floats:
     gains = np.array([gain(track) for track in tracks])
     power = np.stack([blocks(track) for track in tracks]) * gains[:, None] ** 2
     mean = power.mean(axis=0)
-    loud = [
-        part[mean[part].argmax()] for part in np.array_split(np.arange(len(mean)), min(EXCERPTS, len(mean)))
-    ]
+    loud = best_of_each_part(mean, EXCERPTS)
     total = np.zeros((len(tracks), len(tracks)))
     weights = dict.fromkeys(loud, 1) | dict.fromkeys((power - mean).argmax(axis=1), STANDING_OUT)
     for block, weight in weights.items():

@@ -6,6 +6,7 @@ import numpy as np
 
 from diafuse.audio.channels import gain
 from diafuse.audio.track import POWER_FRAME, TILE, Track, comb_gain
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.fourier import rfft
 from diafuse.dsp.units import RATE, Floats
 
@@ -57,7 +58,7 @@ def _excerpts(track: Track) -> Floats:
     frames = -(-RATE // POWER_FRAME)
     on = (track.power[: len(track.power) // frames * frames].reshape(-1, frames) > 0).all(axis=1)
     starts = np.flatnonzero(on) * frames * POWER_FRAME
-    starts = starts[np.linspace(0, len(starts) - 1, min(EXCERPTS, len(starts))).astype(int)]
+    starts = starts[spread(len(starts), min(EXCERPTS, len(starts)))]
     return np.array([track.read(start, start + RATE) for start in starts.tolist()]).reshape(-1, RATE)
 
 

@@ -22,10 +22,14 @@ def gcc_phat(audio: Floats, reference: int, max_lag: int = MAX_LAG, count: int =
 
 
 def phases(audio: Floats, max_lag: int = MAX_LAG) -> Complexes:
-    """The phase transform, X / |X| of the Hamming-windowed audio: (..., samples) -> (..., bins)."""
+    """The `phase_transform` of the Hamming-windowed audio: (..., samples) -> (..., bins)."""
     samples = audio.shape[-1]
     size = 2 * fast_size(max(samples, 2 * max_lag + 2) // 2 + 1)
-    spectra = rfft(audio * np.hamming(samples).astype(np.float32), size)
+    return phase_transform(rfft(audio * np.hamming(samples).astype(np.float32), size))
+
+
+def phase_transform(spectra: Complexes) -> Complexes:
+    """X / |X|, in place: every frequency counts alike, so a correlation's peaks are sharp."""
     spectra *= 1 / (np.abs(spectra) + np.finfo(np.float32).tiny)
     return spectra
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
-from scipy import fft, ndimage
+from scipy import ndimage
 
+from diafuse.dsp.energy import frame_energy
+from diafuse.dsp.short_time import analyse, synthesise
 from diafuse.dsp.units import RATE, Floats, to_samples
 from diafuse.simulate import mixing
 from diafuse.simulate.sound_files import Encoding, read_audio, write_audio
@@ -71,16 +72,16 @@ def noise_suppression(recording: Floats, rng: Generator) -> Floats:
     taper = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))
     excess, floor = rng.uniform(2, 8), mixing.gain(-rng.uniform(12, 35))
     for channel in recording:
-        frames = sliding_window_view(channel, 2 * hop)[::hop]
-        sample = fft.rfft(frames[:: max(len(frames) // 2000, 1)] * taper)
-        noise = excess * np.percentile(np.abs(sample) ** 2, 25, axis=0).astype(np.float32)
-        tail = np.zeros(hop, np.float32)
-        for first in range(0, len(frames), 512):  # a sample is overwritten once both its frames are read
-            spectra = fft.rfft(frames[first : first + 512] * taper)
+        frames = len(channel) // hop - 1
+        sample = analyse(channel[None], taper, slice(None, None, max(frames // 2000, 1)))[:, 0]
+        noise = excess * np.percentile(np.abs(sample) ** 2, 25, axis=1, keepdims=True).astype(np.float32)
+        tail: Floats = np.zeros(hop, np.float32)
+        for first in range(0, frames, 512):  # a sample is overwritten once both its frames are read
+            spectra = analyse(channel[None], taper, slice(first, first + 512))[:, 0]
             spectra *= np.maximum(1 - noise / (np.abs(spectra) ** 2 + 1e-20), floor)
-            heads, tails = np.split(fft.irfft(spectra) * taper, 2, axis=1)
-            heads += np.vstack([tail, tails[:-1]])
-            channel[first * hop :][: heads.size], tail = heads.ravel(), tails[-1]
+            block = synthesise(spectra, taper, np.arange(spectra.shape[1]), spectra.shape[1])
+            block[:hop] += tail
+            channel[first * hop :][: len(block) - hop], tail = block[:-hop], block[-hop:]
     return recording
 
 
@@ -175,8 +176,7 @@ def wandering_echo(recording: Floats, rng: Generator) -> Floats:
 
 
 def _frame_levels(channel: Floats) -> Floats:
-    frames = channel[: len(channel) // GAIN_FRAME * GAIN_FRAME].reshape(-1, GAIN_FRAME)
-    return np.sqrt(np.einsum("tn,tn->t", frames, frames) / GAIN_FRAME) + 1e-9
+    return np.sqrt(frame_energy(channel, GAIN_FRAME) / GAIN_FRAME) + 1e-9
 
 
 def _apply_gains(channel: Floats, gains: Floats) -> None:

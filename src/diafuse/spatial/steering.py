@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.recording import Recording
 from diafuse.dsp.delays import NO_PEAK, SIDE_LOBE, correlate, gcc_phat, phases, tallest
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.units import RATE, Bools, Floats, Ints
 from diafuse.dsp.viterbi import viterbi
 from diafuse.runtime import QUIET, Runtime
@@ -20,9 +21,9 @@ CANDIDATES = 4  # correlation peaks kept for each channel and frame
 NOISE_PERCENTILE = 10  # this share of frames is taken to hold no speech
 CONTINUITY = 25  # the weight of a jump in delay against the heights of the peaks
 LEAST_JUMP = 100  # samples that D is at least; else a quiet room's delays cannot leave one talker's ripples
-PIECES = 200  # seconds of audio on which the reference channel is chosen
+EXCERPTS = 200  # seconds of audio on which the reference channel is chosen
 PAIRS = 28  # compared in each of those seconds: all the pairs of 8 channels
-POLARITY_PIECES = 50  # seconds on which each channel's sign is settled
+POLARITY_EXCERPTS = 50  # seconds on which each channel's sign is settled
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ def choose_reference(recording: Recording) -> int:
     pairs = np.transpose(np.triu_indices(recording.channel_count, 1))
     stride = -(-len(pairs) // PAIRS)
     totals, counts = np.zeros((2, recording.channel_count))
-    for piece, start in enumerate(_spread(recording, PIECES)):
+    for excerpt, start in enumerate(_excerpts(recording, EXCERPTS)):
         spectra = phases(recording.read(start, start + RATE))
-        chosen = pairs[piece % stride :: stride]
+        chosen = pairs[excerpt % stride :: stride]
         correlation = np.abs(correlate(spectra[chosen[:, 0]] * spectra.conj()[chosen[:, 1]], oversampling=1))
         heights = np.take_along_axis(correlation, tallest(correlation, 2, 2 * SIDE_LOBE), 1)
         np.add.at(totals, chosen, heights.mean(axis=1, keepdims=True))
@@ -131,14 +132,13 @@ def _headroom(recording: Recording) -> float:
 def _signs(recording: Recording, reference: int) -> Floats:
     """-1 for each channel whose correlation with the reference has deeper troughs than peaks."""
     balance = np.zeros(recording.channel_count, np.float32)
-    for start in _spread(recording, POLARITY_PIECES):
+    for start in _excerpts(recording, POLARITY_EXCERPTS):
         spectra = phases(recording.read(start, start + RATE))
         correlation = correlate(spectra * spectra[reference].conj())
         balance += correlation.max(axis=1) + correlation.min(axis=1)
     return np.copysign(np.float32(1), balance)
 
 
-def _spread(recording: Recording, most: int) -> Ints:
-    """The first samples of up to `most` pieces of one second, evenly spread."""
-    count = min(most, recording.samples // RATE + 1)
-    return np.linspace(0, max(recording.samples - RATE, 0), count).astype(int)
+def _excerpts(recording: Recording, most: int) -> Ints:
+    """The first samples of up to `most` excerpts of one second, evenly spread."""
+    return spread(recording.samples, min(most, recording.samples // RATE + 1), RATE)

@@ -46,10 +46,8 @@ def align(
     if len(groups) > 1:
         starts, notes = place([_talk(group, live, labels[min(group)]) for group in groups])
     maps = {source: Clock.shifted(0) for source in range(len(tracks))}
-    for group, start in zip(groups, starts, strict=False):
-        maps |= {
-            source: Clock.shifted(-start).then(each) if start else each for source, each in group.items()
-        }
+    for group, late in zip(groups, starts, strict=False):
+        maps |= {source: Clock.shifted(-late).then(each) if late else each for source, each in group.items()}
     if clock is not None:
         maps = _on_clock_of(clock, maps, restore=False)
     for source, label in enumerate(labels):

@@ -9,13 +9,21 @@ themselves, and none need agree with another.
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from diafuse.audio.align.clock import Clock
-from diafuse.audio.align.match import WINDOW, Matches, cells, correlate, find_matches, liveliest, loudness
+from diafuse.audio.align.match import (
+    WINDOW,
+    MatchedWindows,
+    cells,
+    correlate,
+    find_matches,
+    liveliest,
+    loudness,
+)
 from diafuse.audio.splice import interpolate
 from diafuse.audio.track import Track
-from diafuse.dsp.fourier import rfft
+from diafuse.dsp.delays import phase_transform
+from diafuse.dsp.short_time import analyse
 from diafuse.dsp.units import RATE, Complexes, Floats, Ints
 from diafuse.runtime import parallel_map
 
@@ -71,7 +79,7 @@ def _on_one_clock(track: Track, other: Track) -> bool:
     return bool(coherence[len(SLIPS) // 2] > 0.8 * coherence.max())
 
 
-def _rough_slope(matches: Matches) -> float:
+def _rough_slope(matches: MatchedWindows) -> float:
     """Theil and Sen's median slope, among near neighbours so that few pairs straddle a loss."""
     at, lag = matches.at, matches.lag
     steps = range(1, min(17, len(at)))
@@ -80,7 +88,7 @@ def _rough_slope(matches: Matches) -> float:
     return float(np.median(slopes)) if len(slopes) > 20 else 0.0
 
 
-def _runs(matches: Matches, slope: float) -> list[tuple[Ints, float]]:
+def _runs(matches: MatchedWindows, slope: float) -> list[tuple[Ints, float]]:
     """The matches between one loss and the next, each run with its lag at sample 0, in order of time.
 
     A lag that comes and goes while a commoner one holds is an echo or an accident, and is left out.
@@ -166,10 +174,8 @@ def _cross_spectrum(track: Track, other: Track, at: int, lag: float, slope: floa
         interpolate(other, start + lag - slope * WINDOW / 2, 1 + slope, WINDOW),
     ]
     differenced = np.diff(pair, prepend=np.array(pair)[:, :1])
-    frames = sliding_window_view(differenced, FFT_SIZE, axis=1)[:, :: FFT_SIZE // 2]
-    ours, theirs = rfft(frames * np.hanning(FFT_SIZE).astype(np.float32))[..., BINS]
-    cross = theirs * ours.conj()
-    return (cross / (np.abs(cross) + 1e-30)).mean(axis=0)
+    ours, theirs = analyse(differenced, np.hanning(FFT_SIZE).astype(np.float32))[BINS].swapaxes(0, 1)
+    return phase_transform(theirs * ours.conj()).mean(axis=1)
 
 
 def _coherence(spectra: Complexes, at: Ints, slopes: Floats) -> Floats:

@@ -8,6 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from diafuse.audio.track import POWER_FRAME, Track
+from diafuse.dsp.delays import phase_transform
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.fourier import rfft
 from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.runtime import parallel_map
@@ -22,7 +24,7 @@ CLEAR_PEAK = 7.5  # standard deviations; unrelated sound reaches about 5
 
 
 @dataclass(frozen=True)
-class Matches:
+class MatchedWindows:
     """Windows of one track found in another: the sample at `at` lies at `at + lag` there."""
 
     at: Ints  # (matches,), the windows' centres, ascending
@@ -30,12 +32,12 @@ class Matches:
     tried: int  # windows in which both tracks have sound
 
 
-def find_matches(track: Track, other: Track, threads: int) -> Matches:
+def find_matches(track: Track, other: Track, threads: int) -> MatchedWindows:
     """Match loudness to find rough lags anywhere, then waveforms by GCC-PHAT all along the track."""
     ours, theirs = loudness(track), loudness(other)
     anchors = np.array(list(_anchors(track, other, ours, theirs)), int).reshape(-1, 2)
     if not len(anchors):
-        return Matches(anchors[:, 0], anchors[:, 1], 0)
+        return MatchedWindows(anchors[:, 0], anchors[:, 1], 0)
     first = max(-anchors[0, 1], 0)
     last = min(track.samples, other.samples - anchors[-1, 1])
     first, last = min(first, anchors[0, 0] - WINDOW), max(last, anchors[-1, 0] + WINDOW)
@@ -53,7 +55,7 @@ def find_matches(track: Track, other: Track, threads: int) -> Matches:
     count = max(WINDOWS, (last - first) // WINDOW_EVERY)
     looked = list(parallel_map(look, cells(int(first), int(last), int(count)), threads))
     at, lag = np.array([(at, lag) for at, lag, _ in looked if lag is not None], int).reshape(-1, 2).T
-    return Matches(at, lag, sum(sounds for *_, sounds in looked))
+    return MatchedWindows(at, lag, sum(sounds for *_, sounds in looked))
 
 
 def loudness(track: Track) -> Floats:
@@ -86,8 +88,7 @@ def correlate(track: Track, other: Track, at: int, lag: int, window: int = WINDO
     theirs = np.diff(other.read(at + lag - window - 1, at + lag + window)) * _taper(size)
     band = slice(*(hz * size // RATE for hz in BAND_HZ))
     spectrum = np.zeros(window + 1, np.complex64)
-    cross = rfft(theirs)[band] * rfft(ours, size)[band].conj()
-    spectrum[band] = cross / (np.abs(cross) + 1e-30)
+    spectrum[band] = phase_transform(rfft(theirs)[band] * rfft(ours, size)[band].conj())
     correlation = np.abs(np.fft.irfft(spectrum))
     return correlation[: window + 1] / (np.sqrt(np.mean(correlation**2)) + 1e-30)
 
@@ -120,7 +121,7 @@ def _anchors(track: Track, other: Track, ours: Floats, theirs: Floats) -> Iterat
 
     latest = overall = next(likeliest(0, len(ours)))
     count = min(CHUNKS, 2 * len(ours) // CHUNK + 1)
-    for first in np.linspace(0, max(len(ours) - CHUNK, 0), count).astype(int).tolist():
+    for first in spread(len(ours), count, CHUNK).tolist():
         for guess in guesses(first):
             stop = min((first + CHUNK) * POWER_FRAME, track.samples)
             at = liveliest(ours, theirs, first * POWER_FRAME, stop, guess, 2 * WINDOW)

@@ -143,14 +143,14 @@ def _belief(index: int, tracks: Sequence[Talk], floors: dict[int, Floats], start
     prior *= NEITHER_IF_AS_LONG if abs(ending - now) <= 1 else NEITHER
     prior[lags == now] += STARTS_TOGETHER
     prior[lags == ending] += ENDS_TOGETHER
-    top = max(evidence.max(), 0)
+    top = max(float(evidence.max()), 0)
     posterior, unrelated = prior * np.exp(evidence - top), UNRELATED * np.exp(-top)
     total = posterior.sum() + unrelated
 
     best = int(lags[posterior.argmax()])
     chance, stay = (float(posterior[np.abs(lags - at) <= NEAR].sum() / total) for at in (best, now))
     start = end - tracks[index].samples if abs(best - ending) <= NEAR // 2 else best * STEP
-    ratio = float(overlap[lags == now].sum() / max(by_chance[lags == now].sum(), 1e-6))
+    ratio = float(overlap[lags == now].sum()) / max(float(by_chance[lags == now].sum()), 1e-6)
     return _Belief(start, chance, stay, ratio, float(np.mean(theirs > 0)))
 
 

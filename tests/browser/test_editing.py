@@ -35,7 +35,7 @@ def test_turns_and_words_go_to_other_speakers(show, meeting):
     press(tab, "Shift+ArrowRight", "Shift+ArrowRight", "n")
     expected = expected.assign_words(indices(meeting, "morning, both."), "Speaker 4")
     tab.locator(".who").last.click()
-    tab.get_by_role("menuitem", name="Linda").click()
+    press(tab, "1")
     expected = expected.assign(len(expected.turns) - 1, "Linda")
     drag(tab, at_time(tab, 13, "Cori"), at_time(tab, 13, "John"))
     expected = expected.assign(next(t for t in expected.turns if t.holds(13)), "John")

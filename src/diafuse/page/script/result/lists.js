@@ -4,13 +4,13 @@
  * The index of the first item for which `isPast` holds, given that it holds for all later ones.
  * @template T
  * @param {T[]} items
- * @param {(item: T, index: number) => boolean} isPast
+ * @param {(item: T) => boolean} isPast
  */
 export function firstWhere(items, isPast) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (isPast(items[middle], middle)) high = middle;
+    if (isPast(items[middle])) high = middle;
     else low = middle + 1;
   }
   return low;

@@ -5,6 +5,7 @@ const OPENING = String.raw`\u300c\u300e\uff08`;
 const CLOSING = String.raw`\u3001-\u3003\u300d\u300f\uff01\uff09\uff0c\uff1a\uff1b\uff1f.,!?`;
 const WORD = new RegExp(String.raw`([${OPENING}]*[${HAN}][${CLOSING}]*|[^\s${HAN}]+)(\s*)`, "g");
 const UNSPACED_END = new RegExp(String.raw`[${HAN}\u3000-\u303f\uff00-\uffef]$`);
+const UNUSUAL = /[^ -~]| {2}/; // most texts have nothing to replace, and testing is quicker
 const BLANKS = /[\p{Cc}\p{White_Space}\ufffe\uffff]+/gu;
 
 /** The words of a text, each with its punctuation and any space after it. @param {string} text */
@@ -20,5 +21,5 @@ export function joinTexts(texts) {
 
 /** Text without line breaks, tabs or control characters. @param {string} text */
 export function oneLine(text) {
-  return text.replace(BLANKS, " ").trim();
+  return (UNUSUAL.test(text) ? text.replace(BLANKS, " ") : text).trim();
 }

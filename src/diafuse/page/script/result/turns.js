@@ -78,12 +78,17 @@ export function middle({ start, end }) {
  * @param {Word[]} words
  */
 export function owners(turns, words) {
-  const lanes = Map.groupBy(turns.keys(), (index) => turns[index].speaker);
+  /** @type {Map<string, { own: number[], borders: number[] }>} */
+  const lanes = new Map();
+  for (const [speaker, own] of Map.groupBy(turns.keys(), (index) => turns[index].speaker)) {
+    lanes.set(speaker, {
+      own,
+      borders: own.slice(1).map((next, i) => (turns[own[i]].end + turns[next].start) / 2),
+    });
+  }
   return words.map((word) => {
-    const [own, time] = [lanes.get(word.speaker), middle(word)];
-    if (!own) return -1;
-    const isBeforeNext = (/** @type {number} */ turn, /** @type {number} */ i) =>
-      i + 1 === own.length || time < (turns[turn].end + turns[own[i + 1]].start) / 2;
-    return own[firstWhere(own, isBeforeNext)];
+    const lane = lanes.get(word.speaker);
+    const time = middle(word);
+    return lane ? lane.own[firstWhere(lane.borders, (border) => border > time)] : -1;
   });
 }

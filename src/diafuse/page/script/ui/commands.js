@@ -66,7 +66,13 @@ function speakerMenu(anchor, choose, present) {
   const known = editor.lanes.flatMap((label, lane) =>
     label === null
       ? []
-      : { label, icon: badge(lane), hint: label === present ? "confirm" : "", run: () => choose(label) },
+      : {
+          label,
+          icon: badge(lane),
+          key: `${lane + 1}`,
+          hint: label === present ? "confirm" : "",
+          run: () => choose(label),
+        },
   );
   openMenu(anchor, known, [{ label: "New speaker", run: () => choose(editor.newSpeaker().speaker) }]);
 }

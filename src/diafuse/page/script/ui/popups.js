@@ -1,10 +1,10 @@
-// The menu and the question. Nothing is chosen in either but by a click, Enter or Space.
+// The menu and the question. Nothing is chosen in either but by a click, Enter, Space or an item's own key.
 
 import { byId, element } from "./dom.js";
 
 const MARGIN = 8; // px from the window's edge
 
-/** @typedef {{ label: string, icon?: Node, hint?: string, run: () => unknown }} Item */
+/** @typedef {{ label: string, icon?: Node, hint?: string, key?: string, run: () => unknown }} Item */
 
 /**
  * @param {Element} anchor what the menu opens beside
@@ -15,7 +15,7 @@ export function openMenu(anchor, ...groups) {
   const buttons = groups.filter((group) => group.length).map((group) => group.map(menuButton));
   menu.replaceChildren(...buttons.flatMap((group) => [element("hr"), ...group]).slice(1));
   menu.ariaLabel = anchor.ariaLabel ?? anchor.textContent;
-  menu.onkeydown = (event) => moveFocus(event, buttons.flat());
+  menu.onkeydown = (event) => onMenuKey(event, buttons.flat());
   menu.showPopover();
   const [at, size] = [anchor.getBoundingClientRect(), menu.getBoundingClientRect()];
   menu.style.left = `${Math.max(MARGIN, Math.min(at.left, innerWidth - size.width - MARGIN))}px`;
@@ -24,23 +24,31 @@ export function openMenu(anchor, ...groups) {
 }
 
 /** @param {Item} item */
-function menuButton({ label, icon, hint, run }) {
+function menuButton({ label, icon, hint, key, run }) {
   const onclick = () => {
     byId("menu").hidePopover();
     run();
   };
   const note = hint ? element("span", { className: "quiet" }, hint) : "";
-  return element("button", { role: "menuitem", onclick }, icon ?? "", element("bdi", {}, label), note);
+  return element(
+    "button",
+    { role: "menuitem", ariaKeyShortcuts: key, onclick },
+    icon ?? "",
+    element("bdi", {}, label),
+    note,
+  );
 }
 
 /** @param {KeyboardEvent} event @param {HTMLElement[]} buttons */
-function moveFocus(event, buttons) {
+function onMenuKey(event, buttons) {
   const at = buttons.indexOf(/** @type {HTMLElement} */ (event.target));
   const to = { ArrowDown: (at + 1) % buttons.length, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
   if (event.key === "Tab") byId("menu").hidePopover();
-  if (to === undefined) return;
+  const chosen = buttons.find((button) => button.ariaKeyShortcuts === event.key);
+  if (to === undefined && !chosen) return;
   event.preventDefault();
-  buttons.at(to)?.focus();
+  if (to === undefined) chosen?.click();
+  else buttons.at(to)?.focus();
 }
 
 /**

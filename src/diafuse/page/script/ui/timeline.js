@@ -95,6 +95,10 @@ class Timeline {
       Object.assign(view, { ariaValueNow: player.time, ariaValueText: clock(player.time) });
     }
     if (this.#outlined !== cursor.row) this.draw();
+    if (jumped && cursor.row) {
+      const label = byId("labels").children[editor.lanes.indexOf(cursor.row.speaker)];
+      label.scrollIntoView({ block: "nearest" }); // many lanes scroll
+    }
   }
 
   draw() {

@@ -8,6 +8,13 @@ const CHUNK = 180; // seconds of rows that the browser lays out together, when t
 const ROW_HEIGHT = 45; // px, as a guess until then
 
 const list = byId("transcript");
+const blankRow = element(
+  "div",
+  { className: "turn", role: "listitem" },
+  element("div", { className: "time number quiet" }),
+  element("div", { className: "who" }, element("bdi")),
+  element("div", { className: "text", dir: "auto" }),
+);
 
 class Transcript {
   /** One for each of the editor's rows. @type {HTMLElement[]} */
@@ -39,7 +46,7 @@ class Transcript {
     });
     setChildren(list, chunks);
     list.style.setProperty("--name", `${Math.max(0, ...editor.lanes.map((name) => name?.length ?? 0))}`); // characters
-    byId("empty").hidden = editor.rows.length > 0;
+    byId("empty").hidden = editor.result.turns.length > 0;
     this.#shown.word = undefined;
   }
 
@@ -88,15 +95,12 @@ class Transcript {
 
 /** @param {Row} row @param {number} lane */
 function rowElement(row, lane) {
-  const text = element("div", { className: "text", dir: "auto" }, row.text);
-  if (!row.text) text.dataset.length = `${(row.end - row.start).toFixed(1)} s`;
-  const made = element(
-    "div",
-    { className: "turn", role: "listitem" },
-    element("div", { className: "time number quiet" }, clock(row.start)),
-    element("div", { className: "who" }, element("bdi", {}, row.speaker)),
-    text,
-  );
+  const made = /** @type {HTMLElement} */ (blankRow.cloneNode(true));
+  const [time, who, text] = made.children;
+  time.textContent = clock(row.start);
+  who.children[0].textContent = row.speaker;
+  text.textContent = row.text;
+  if (!row.text) text.setAttribute("data-length", `${(row.end - row.start).toFixed(1)} s`);
   if (row.confidence !== undefined) {
     const className = isDoubtful(row) ? "sure doubt" : "sure";
     made.append(element("div", { className }, `${Math.floor(100 * row.confidence + 1e-9)}% sure`));

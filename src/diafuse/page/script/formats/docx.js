@@ -7,7 +7,6 @@ import { zip } from "./zip.js";
 const SCHEMAS = "http://schemas.openxmlformats.org";
 const XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const WORD = `xmlns:w="${SCHEMAS}/wordprocessingml/2006/main"`;
-const GREY = '<w:color w:val="767676"/>';
 const TYPE = "application/vnd.openxmlformats";
 
 const CONTENT_TYPES = `${XML}<Types xmlns="${SCHEMAS}/package/2006/content-types">
@@ -19,8 +18,14 @@ const STYLES = `${XML}<w:styles ${WORD}>
 <w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/>
 <w:pPr><w:spacing w:after="160"/></w:pPr>
 <w:rPr><w:rFonts w:ascii="Calibri" w:hAnsi="Calibri"/><w:sz w:val="22"/></w:rPr></w:style>
+<w:style w:type="character" w:default="1" w:styleId="DefaultParagraphFont">
+<w:name w:val="Default Paragraph Font"/></w:style>
 <w:style w:type="paragraph" w:styleId="Title"><w:name w:val="Title"/><w:basedOn w:val="Normal"/>
 <w:rPr><w:sz w:val="44"/></w:rPr></w:style>
+<w:style w:type="character" w:customStyle="1" w:styleId="Speaker"><w:name w:val="Speaker"/>
+<w:rPr><w:b/></w:rPr></w:style>
+<w:style w:type="character" w:customStyle="1" w:styleId="Time"><w:name w:val="Time"/>
+<w:rPr><w:color w:val="666666"/></w:rPr></w:style>
 </w:styles>`;
 
 /** @param {string} type @param {string} target */
@@ -31,8 +36,8 @@ function relationship(type, target) {
 }
 
 /** @param {string} markup */
-function run(markup, properties = "") {
-  return `<w:r><w:rPr>${properties}</w:rPr><w:t xml:space="preserve">${markup}</w:t></w:r>`;
+function run(markup, style = "") {
+  return `<w:r><w:rPr>${style && `<w:rStyle w:val="${style}"/>`}</w:rPr><w:t xml:space="preserve">${markup}</w:t></w:r>`;
 }
 
 /** @param {Result} result */
@@ -40,7 +45,7 @@ export function docx(result) {
   const title = `<w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr>${run(escaped(result.name))}</w:p>`;
   const paragraphs = byParagraph(result).map((said) => {
     const words = said.text && run(` ${escaped(said.text)}`);
-    return `<w:p>${run(`${escaped(said.speaker)}:`, "<w:b/>")}${words}${run(` [${when(said)}]`, GREY)}</w:p>`;
+    return `<w:p>${run(`${escaped(said.speaker)}:`, "Speaker")}${words}${run(` [${when(said)}]`, "Time")}</w:p>`;
   });
   return zip({
     "[Content_Types].xml": CONTENT_TYPES,

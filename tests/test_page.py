@@ -175,7 +175,7 @@ def test_a_page_holds_a_transcripts_words_and_figures_and_no_other_text():
     transcript = {"segments": segments, "word_segments": words, "language": "en"} | strays
     page = formats.dumps(Result((Turn(0, 1, "A"),), end=1).with_transcript(transcript), "html")
     assert "secret" not in page
-    for kept in '"text":"and/or"', '"probability":0.625', '"id":7', '"language":"en"':
+    for kept in '"text":"and/or"', '"probability":[0.625]', '"id":7', '"language":"en"':
         assert kept in page
 
 

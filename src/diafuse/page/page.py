@@ -6,12 +6,14 @@ import json
 from html import escape
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from diafuse.formats import native
 from diafuse.page.about import about
 from diafuse.page.linker import link
 from diafuse.page.privacy import shareable
 from diafuse.result import PageAudio, Result
+from diafuse.result.document import records
 
 AUDIO_PART = 3 << 20  # bytes in each element; browsers limit the length of one string
 
@@ -24,7 +26,7 @@ def dumps(result: Result, audio: PageAudio = True) -> str:
 
         mp3 = soundtrack(result, audio)
     result = shareable(result.explicit(), with_voices=bool(mp3))
-    values = {"result": native.to_dict(result), "audioStart": result.start if mp3 else None}
+    values = _packed(result) | {"audioStart": result.start if mp3 else None}
     data = json.dumps(values, separators=(",", ":"), default=float).replace("<", r"\u003c")
     style, script = _asset("page.css"), f'"use strict";\n{link("main.js")}'
     return Template(
@@ -45,6 +47,18 @@ def dumps(result: Result, audio: PageAudio = True) -> str:
             for first in range(0, len(mp3), AUDIO_PART)
         ),
     )
+
+
+def _packed(result: Result) -> dict[str, Any]:
+    """The result's JSON with the words taken out, as a list for each key, which nearly halves its size."""
+    values, columns = native.to_dict(result), {}
+    if result.transcript is not None:
+        words = list(records(result.transcript))
+        keys = dict.fromkeys(key for word in words for key in word)
+        columns = {key: [word.get(key) for word in words] for key in keys}
+        segments = [segment | {"words": len(segment["words"])} for segment in result.transcript["segments"]]
+        values["transcript"] = result.transcript | {"segments": segments}
+    return {"result": values, "words": columns}
 
 
 def _asset(name: str) -> str:

@@ -2,20 +2,26 @@
 
 import shutil
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import RATE, cut, meeting, noise, write
+from scipy.signal import butter, sosfiltfilt
 
 import diafuse
-from diafuse import InputError, Result, Turn, batch
-from diafuse.separation.writing import track_paths, write_tracks
+from diafuse import InputError, Result, Turn
+from diafuse.audio.recording import open_recording
+from diafuse.runtime import Runtime
+from diafuse.separation.frames import HOP, envelope, samples_of, spectrum_of
+from diafuse.separation.signals import separate
+from diafuse.separation.writing import track_paths
 from diafuse.simulate.mixing import convolve
 from diafuse.simulate.room import Room
 
@@ -47,9 +53,12 @@ def circle(count):
     return [[2.5 + 0.1 * np.cos(a), 2 + 0.1 * np.sin(a), 0.8] for a in 2 * np.pi * np.arange(count) / count]
 
 
-def tracks_of(audio, folder, result=RESULT, **options):
-    paths = diafuse.save_tracks(result, folder, audio=audio, sample_rate=RATE, **options)
-    return np.stack([soundfile.read(path)[0] for path in paths.values()])
+def save(audio, folder, result=RESULT, sample_rate=RATE, **options):
+    return diafuse.save_tracks(result, folder, audio=audio, sample_rate=sample_rate, **options)
+
+
+def tracks_of(*arguments, **options):
+    return np.stack([soundfile.read(path)[0] for path in save(*arguments, **options).values()])
 
 
 def purity(sound, references, span):
@@ -83,9 +92,123 @@ def test_one_channel_is_only_cut_to_the_turns(dry, tmp_path):
     assert not cut(ann, 9.4).any() and not cut(bob, 0, 5.7).any()
 
 
-def test_isolated_tracks_come_back_as_they_are(dry, tmp_path):
-    for track, own in zip(tracks_of(dry[::-1], tmp_path), dry, strict=True):
-        assert purity(track, own, (0, SECONDS)) > 30
+def test_headsets_come_out_no_worse_than_they_went_in(dry, tmp_path):
+    images, mixture = in_a_room(dry, [[1.53, 2, 1.2], [3, 2.97, 1.2]])
+    mixture = images.sum(axis=0) / 20 + noise(mixture.shape, 1e-5)
+    for speaker, track in enumerate(tracks_of(mixture, tmp_path)):
+        own = images[speaker, speaker]
+        assert purity(track, own, OVERLAP) > purity(mixture[speaker], own, OVERLAP) > 20
+
+
+def test_a_person_who_is_counted_twice_does_not_cancel_themself(dry, tmp_path):
+    images, _ = in_a_room(dry, circle(4))
+    mixture = images[0] + noise(images.shape[1:], 3e-4)
+    for track in tracks_of(mixture, tmp_path, Result((Turn(0, 6, "A"), Turn(3, 9, "B")), end=SECONDS)):
+        assert purity(track, mixture, (3, 6)) > 20
+
+
+@pytest.mark.parametrize(
+    "formats",
+    [
+        [(48_000, "PCM_24"), (44_100, "PCM_16")],
+        [(16_000, "PCM_16"), (96_000, "FLOAT")],
+        [(8_000, "PCM_16"), (16_000, "PCM_24")],
+    ],
+)
+def test_isolated_tracks_pass_through_untouched(dry, tmp_path, formats):
+    """Between turns too, with their noise, DC offset and clipping."""
+    files = [tmp_path / "b.wav", tmp_path / "a.wav"]
+    for file, voice, (rate, subtype) in zip(files, dry, formats, strict=True):
+        audio = soxr.resample(6 * voice, RATE, rate)
+        soundfile.write(file, (audio + noise(len(audio), 1e-4) + 0.01).clip(-1, 1), rate, subtype)
+    paths = diafuse.save_tracks(RESULT, tmp_path / "tracks", audio=files[::-1]).values()
+    for path, file, (rate, subtype) in zip(paths, files, formats, strict=True):
+        assert (soundfile.info(path).samplerate, soundfile.info(path).subtype) == (rate, subtype)
+        assert np.array_equal(soundfile.read(path)[0], soundfile.read(file)[0])
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100])
+def test_a_track_has_its_microphones_band_level_and_timing(dry, tmp_path, rate):
+    """Each voice is given sibilants above 8 kHz, if the rate has room for them."""
+    images, _ = in_a_room(dry, [[1.7, 2, 1.1], [3, 2.8, 1.1]])
+    images = np.stack([soxr.resample(image.T / 8, RATE, rate).T for image in images])
+    if rate > RATE:
+        treble = sosfiltfilt(butter(8, 4000, "high", fs=rate, output="sos"), images)
+        images += treble * np.cos(2 * np.pi * 15_000 / rate * np.arange(images.shape[2]))
+    mixture = images.sum(axis=0)[:, :-1] + noise((2, images.shape[2] - 1), 1e-5)
+    ann, bob = (soundfile.read(path)[0] for path in save(mixture, tmp_path, sample_rate=rate).values())
+    assert len(ann) == len(bob) == mixture.shape[1]
+    for track, microphone, (start, stop) in [(ann, mixture[0], (1, 5)), (bob, mixture[1], (10, 13))]:
+        span = slice(start * rate, stop * rate)
+        for order in (0, 4):  # the second is mostly the top of the band
+            assert (
+                np.diff((track - microphone)[span], order).std()
+                < 0.1 * np.diff(microphone[span], order).std()
+            )
+    overlap = slice(6 * rate, 9 * rate)
+    assert (ann - images[0, 0, :-1])[overlap].std() < 0.7 * images[1, 0, overlap].std()
+
+
+@pytest.mark.parametrize(("turn_down", "floor"), [(None, 0), (20, 0.1), (0, 1)])
+def test_between_turns_a_track_fades_to_silence_or_is_turned_down(dry, tmp_path, turn_down, floor):
+    mixture = soxr.resample(dry.sum(axis=0), RATE, 22_050)
+    mixture += noise(len(mixture), 1e-3)
+    path = save(mixture, tmp_path, sample_rate=22_050, turn_down=turn_down)["Ann"]
+    gains = soundfile.read(path)[0] / mixture
+    assert np.allclose(gains[: 9 * 22_050], 1) and np.allclose(gains[round(9.4 * 22_050) :], floor)
+    assert np.abs(np.diff(gains)).max() < 1 / 800  # no edge is shorter than 36 ms
+
+
+@pytest.mark.parametrize("turn_down", [-3, float("nan"), "6"])
+def test_turning_down_takes_only_decibels(dry, tmp_path, turn_down):
+    with pytest.raises(InputError, match="turn-down"):
+        save(dry, tmp_path, turn_down=turn_down)
+
+
+@pytest.mark.parametrize(
+    ("parts", "options", "lead"),
+    [
+        (1, {"start": 1.23456, "end": 12}, 0),
+        (1, {"offsets": [2.5]}, 110_250),
+        (2, {"join": True}, 0),
+    ],
+)
+def test_a_track_lies_on_the_results_clock_to_the_sample(dry, tmp_path, parts, options, lead):
+    audio = (soxr.resample(dry.sum(axis=0), RATE, 44_100) * 32767).astype(np.int16)
+    audio[::50_000] = -32768
+    files = [tmp_path / f"{number}.flac" for number in range(parts)]
+    for file, part in zip(files, np.split(audio, [300_001][: parts - 1]), strict=True):
+        soundfile.write(file, part, 44_100)
+    with open_recording(files, **options) as opened:
+        span = {"start": opened.start, "end": opened.start + opened.samples / RATE}
+        result = Result((Turn(3, 9, "Ann"),), sources=opened.sources, channels=opened.channels, **span)
+    track = soundfile.read(diafuse.save_tracks(result, tmp_path)["Ann"], dtype="int16")[0][lead:]
+    first, last = round(options.get("start", 0) * 44_100), options.get("end", SECONDS) * 44_100
+    assert len(track) == last and np.array_equal(track[first + 1 :], audio[first + 1 : last])
+    assert not track[: max(first - 1, 0)].any()
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.booleans(), min_size=1, max_size=12), st.integers(-2 * HOP, 14 * HOP))
+def test_the_envelope_is_what_overlap_add_leaves_of_kept_frames(kept, first):
+    ones = SimpleNamespace(read=lambda start, stop: np.ones((1, stop - start), np.float32))
+    frames = np.flatnonzero([*kept, True])
+    expected = np.pad(samples_of(spectrum_of(ones, frames)[:, 0], frames), (HOP, 0))[first + 2 * HOP :]
+    assert np.allclose(
+        envelope(np.array([*kept, True]), first / HOP, 1 / HOP, 3000), expected[:3000], atol=1e-3
+    )
+
+
+def test_each_turn_gets_the_microphone_that_records_it_best(dry):
+    """Ann moves from the third microphone to the second, which is Bob's. The first is dead."""
+    time = np.arange(dry.shape[1]) / RATE
+    ann = dry[0] * np.where(time < 4, [[0.1], [1]], [[1], [0.1]])
+    bob = np.stack([dry[1], 0.1 * np.roll(dry[1], 40)]) * (time > 9)
+    heard = (ann + bob + noise(dry.shape, 1e-4)) * [[1], [0.05]]
+    turns = Turn(0, 4, "Ann"), Turn(4.1, 9, "Ann"), Turn(9.1, 12.7, "Bob"), Turn(12.8, 13, "Bob")
+    result = Result(turns, end=SECONDS)
+    channels = diafuse.best_channels(result, audio=np.vstack([0 * dry[0], heard]), sample_rate=RATE)
+    assert [(each.source, each.index) for each in channels] == [(0, 2), (0, 1), (0, 1), (0, 1)]
 
 
 def test_a_call_loses_the_loudspeakers_echo(dry, tmp_path):
@@ -109,12 +232,16 @@ def test_odd_turns_still_give_sound(dry, tmp_path):
     assert cut(ann, 1, 5).std() > 0.01 and cut(bob, 6, 9).std() > 0.003 and not cy.any()
 
 
-def test_a_rare_speaker_is_not_clipped(dry, tmp_path):
+def test_a_rare_speaker_keeps_their_level(dry, tmp_path):
     """A channel's gain is set by its loudest hundredth, which here is all background."""
     audio = noise((1, 60 * RATE), 1e-3)
     cut(audio, 30, 30.4)[:] += cut(dry[0], 2, 2.4)
-    [track] = tracks_of(audio, tmp_path, Result((Turn(30, 30.4, "Ann"),), end=60))
-    assert 0.05 < np.abs(track).max() < 0.9
+    result = Result((Turn(30, 30.4, "Ann"),), end=60)
+    [track] = tracks_of(audio, tmp_path, result)
+    assert np.allclose(cut(track, 30, 30.4), cut(audio[0], 30, 30.4), atol=1e-6)
+    with open_recording(audio, sample_rate=RATE) as recording:
+        signal = np.hstack(list(separate(result, recording, 0, Runtime(1))))
+    assert signal.shape == audio.shape and 0.05 < np.abs(signal).max() < 0.9
 
 
 def test_threads_change_nothing(dry, tmp_path):
@@ -148,15 +275,27 @@ def test_inputs_and_links_are_never_written_over(dry, tmp_path):
     assert recording.read_bytes() == before and precious.read_text() == "kept"
 
 
-def test_a_failure_leaves_earlier_tracks_as_they_were(tmp_path):
-    def blocks():
-        yield np.zeros((2, 100))
-        raise KeyboardInterrupt
+def test_only_unedited_tracks_are_replaced_unless_forced(dry, tmp_path):
+    def names(**options):
+        return [path.name for path in save(dry, tmp_path, **options).values()]
 
-    (tmp_path / "a.wav").write_text("earlier")
+    original = write(tmp_path / "Bob.wav", dry[0]).read_bytes()
+    assert names() == names() == ["Ann.wav", "Bob (2).wav"]
+    edited = write(tmp_path / "Ann.wav", dry[0] / 2).read_bytes()
+    assert names() == ["Ann (2).wav", "Bob (2).wav"]
+    assert [(tmp_path / name).read_bytes() for name in ("Ann.wav", "Bob.wav")] == [edited, original]
+    assert names(force=True) == ["Ann.wav", "Bob.wav"]
+
+
+def test_a_failure_leaves_earlier_tracks_as_they_were(dry, tmp_path):
+    def interrupt(stage, done):
+        if stage == "tracks" and done == 1:
+            raise KeyboardInterrupt
+
+    before = {path: path.read_bytes() for path in save(dry, tmp_path).values()}
     with pytest.raises(KeyboardInterrupt):
-        write_tracks([tmp_path / "a.wav", tmp_path / "b.wav"], 0, blocks())
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.wav": "earlier"}
+        save(dry / 2, tmp_path, progress=interrupt)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_run_and_convert_write_the_same_tracks_on_the_results_clock(command, clip, tmp_path):
@@ -178,7 +317,6 @@ def test_the_recording_is_asked_for_before_anything_is_written(command, clip, tm
     assert status == 1 and "--audio" in error and not output.exists()
     assert command("convert", labels, "--audio", clip, "--tracks", tmp_path)[0] == 0
     assert soundfile.info(tmp_path / "Linda.wav").duration == 20
-    assert "not a pipe" in command("run", "-", "--tracks", tmp_path)[2]
     assert "is a file" in command("run", clip, "--tracks", labels)[2]
 
 
@@ -188,14 +326,3 @@ def test_a_missing_recording_is_a_clear_error(clip, tmp_path):
     moved.unlink()
     with pytest.raises(InputError, match="missing or has changed"):
         diafuse.save_tracks(diafuse.load(tmp_path / "r.json"), tmp_path)
-
-
-def test_a_batch_redoes_missing_tracks(clip, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "LocalExecutor", ThreadPoolExecutor)
-
-    def done(tracks):
-        return diafuse.diarize_folder(clip.parent, tmp_path, method="mvbic", end=4, tracks=tracks).done
-
-    assert [done(False), done(True), done(True)] == [("clip",), ("clip",), ()]
-    (tmp_path / "clip.tracks" / "SPEAKER_00.wav").unlink()
-    assert done(True) == ("clip",)

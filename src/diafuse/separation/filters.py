@@ -12,7 +12,7 @@ import numpy as np
 
 from diafuse.dsp.stft import SILENCE
 from diafuse.dsp.units import Bools, Complexes, Floats, Ints
-from diafuse.separation.covariances import NOISE
+from diafuse.separation.covariances import NOISE, Covariances
 from diafuse.spatial.directions import directions, posteriors, precisions, scatter
 
 UNSURE = 0.3  # the prior of noise, and of a speaker just outside their turn, beside 1 within it
@@ -30,7 +30,8 @@ LEAST_GAIN = 0.1  # of the postfilter
 FAINT_BLEED = 0.06  # of a speaker's power (-12 dB); under it, masks err by more than the bleed itself
 
 PLACE_BINS = slice(16, 200, 4)  # 125 Hz to 1.6 kHz, where a turn of the head changes little
-SAME_PLACE = 0.15  # a `distance`, for each doubling of the microphones, that two seats exceed
+SAME_PLACE = 1.3  # times the `distance` that chance gives, up to which two places are one
+FEWEST_FRAMES = 40  # that a model counts as, or else a rare speaker would be in everyone's place
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ def design(
     spectrum: Complexes,
     active: Bools,
     kept: Bools,
-    places: Complexes,
-    covariances: Complexes,
+    models: Covariances,
     microphones: Sequence[Ints],
 ) -> list[Filter]:
     """A filter for each speaker, over the frames that are kept for them.
@@ -63,17 +63,16 @@ def design(
     Args:
         spectrum: (bins, channels, frames).
         active, kept: The turns without and with their margins, (speakers, frames).
-        places, covariances: Solo means of z z' and x x', (speakers and then noise, bins, channels, channels).
         microphones: For each speaker the channels to use, the reference first.
     """
-    rivals = _rivals(places[:NOISE])
+    rivals, covariances = _rivals(models), models.powers
     solo = _wiener_filters(covariances, MISSED_OVERLAP * rivals, microphones)
     overlap = kept.sum(axis=0) > 1
     mixed, talking = spectrum.compress(overlap, axis=2), kept[:, overlap]
     weights = solo
     gains: Floats = np.ones((len(spectrum), *talking.shape), np.float32)
     if overlap.any():
-        masks = _masks(mixed, places, np.where(active, 1, UNSURE * kept)[:, overlap])
+        masks = _masks(mixed, models.places, np.where(active, 1, UNSURE * kept)[:, overlap])
         together = talking.astype(np.float32) @ talking.T  # frames, for each pair
         trust = _trust_in_masks(covariances, rivals & (together > 0), microphones)
         adapted = covariances.copy()
@@ -112,14 +111,19 @@ def distance(a: Complexes, b: Complexes) -> float:
     return float(np.abs(contrasts.real).max(axis=1).mean())
 
 
-def _rivals(places: Complexes) -> Bools:
+def _rivals(models: Covariances) -> Bools:
     """Who is to be taken out of whose signal: (speakers, speakers).
 
     Two speakers in one place may be one person counted twice, whose filters would cancel their own voice.
+    Models of one place, from m and n frames of M channels, lie about sqrt(M / m + M / n) apart by chance.
     """
+    places = models.places[:NOISE]
+    variances = places.shape[-1] / models.frames.clip(FEWEST_FRAMES)
     rivals = np.zeros((len(places), len(places)), bool)
     for a, b in combinations(range(len(places)), 2):
-        rivals[a, b] = rivals[b, a] = distance(places[a], places[b]) > SAME_PLACE * np.log2(places.shape[-1])
+        rivals[a, b] = rivals[b, a] = distance(places[a], places[b]) > SAME_PLACE * np.sqrt(
+            variances[a] + variances[b]
+        )
     return rivals
 
 

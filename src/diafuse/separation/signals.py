@@ -10,7 +10,7 @@ from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, RATE, Bools, Complexes, Floats, Ints
 from diafuse.result import Result
 from diafuse.runtime import Runtime, parallel_map
-from diafuse.separation.covariances import NOISE, SoloCovariances
+from diafuse.separation.covariances import SoloCovariances
 from diafuse.separation.filters import Filter, design
 from diafuse.separation.frames import BLOCK, HOP, envelope, samples_of, spectrum_of, with_margins
 from diafuse.spatial.channel_groups import Channels, channel_groups
@@ -126,8 +126,7 @@ class ArraySeparator:
             self._microphones(*each)
             for each in zip(present, spectra, (overlap[own] for own in kept), strict=True)
         ]
-        places, covariances = np.stack([self._covariances.near(row, block) for row in (*present, NOISE)], 1)
-        filters = design(spectrum, active, kept, places, covariances, microphones)
+        filters = design(spectrum, active, kept, self._covariances.near(present, block), microphones)
         return dict(
             zip(present, zip((frames[own] for own in kept), spectra, filters, strict=True), strict=True)
         )

@@ -205,7 +205,7 @@ def test_each_turn_gets_the_microphone_that_records_it_best(dry):
     ann = dry[0] * np.where(time < 4, [[0.1], [1]], [[1], [0.1]])
     bob = np.stack([dry[1], 0.1 * np.roll(dry[1], 40)]) * (time > 9)
     heard = (ann + bob + noise(dry.shape, 1e-4)) * [[1], [0.05]]
-    turns = Turn(0, 4, "Ann"), Turn(4.1, 9, "Ann"), Turn(9.1, 12.7, "Bob"), Turn(12.8, 13, "Bob")
+    turns = Turn(0, 4, "Ann"), Turn(4, 9, "Ann"), Turn(9, 12.8, "Bob"), Turn(12.8, 13, "Bob")
     result = Result(turns, end=SECONDS)
     channels = diafuse.best_channels(result, audio=np.vstack([0 * dry[0], heard]), sample_rate=RATE)
     assert [(each.source, each.index) for each in channels] == [(0, 2), (0, 1), (0, 1), (0, 1)]

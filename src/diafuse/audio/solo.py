@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.protocol import Audio
+from diafuse.dsp.excerpts import best_of_each_part
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import FRAME, Bools, Floats, Ints, to_samples
 from diafuse.result import Result
@@ -43,8 +44,7 @@ def excerpts(frames: Bools, count: int) -> Ints:
     if not cuts:
         return np.zeros((0, 2), int)
     spans = np.vstack([np.column_stack([cut[:-1], cut[1:]]) for cut in cuts])
-    parts = np.array_split(spans, min(count, len(spans)))
-    return FRAME * np.array([part[np.diff(part).argmax()] for part in parts])
+    return FRAME * spans[best_of_each_part(np.diff(spans)[:, 0], count)]
 
 
 def levels(groups: Sequence[Audio], active: Bools) -> tuple[Floats, Floats]:

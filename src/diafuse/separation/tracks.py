@@ -12,6 +12,7 @@ import numpy as np
 import soxr
 
 from diafuse.audio.originals import Original
+from diafuse.dsp.energy import frame_energy
 from diafuse.dsp.units import RATE, Bools, Floats
 from diafuse.separation.frames import HOP, envelope
 
@@ -81,5 +82,4 @@ def _full_band(separated: Floats, microphone: Floats, rate: int) -> Floats:
 
 def _treble(audio: Floats) -> Floats:
     """The energy in about the top octave, over three steps: (samples,) -> (steps,)."""
-    steps = np.diff(audio.reshape(-1, LEVEL_STEP), 4)
-    return np.convolve(np.einsum("sn,sn->s", steps, steps), [1, 2, 1], "same")
+    return np.convolve(frame_energy(np.diff(np.pad(audio, 2), 4), LEVEL_STEP), [1, 2, 1], "same")

@@ -10,14 +10,11 @@ from numbers import Real
 from operator import call
 from pathlib import Path
 
-import numpy as np
-
 from diafuse.audio import solo
 from diafuse.audio.originals import Original, open_originals
 from diafuse.audio.recording import Recording
 from diafuse.audio.reopening import is_source
-from diafuse.audio.wav import write_wavs
-from diafuse.dsp.units import FRAME, RATE, Floats, to_samples
+from diafuse.dsp.units import FRAME, RATE, to_samples
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, is_own, make_folder, safe_name
 from diafuse.result import Result
@@ -123,11 +120,6 @@ def _span(recording: Recording, microphone: Original) -> range:
         microphone.pieces[-1].stop,
     )
     return range(first, own if abs(own - last) <= microphone.rate / RATE + 1 else last)
-
-
-def write_tracks(paths: Sequence[Path], lead: int, blocks: Iterable[Floats]) -> None:
-    """Write `lead` samples of silence, then blocks of (paths, samples), at 16 kHz and 16 bits."""
-    write_wavs(paths, chain([np.broadcast_to(np.float32(0), (len(paths), lead))], blocks))
 
 
 def _folded(path: Path) -> str:

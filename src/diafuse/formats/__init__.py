@@ -128,13 +128,13 @@ def load(path: AnyPath) -> Result:
         result: Result = _function("formats.word:read")(path)
     else:
         text = read_text(path)
-        result = _function(f"formats.{_reader(text, path.suffix.lower())}")(text, path)
+        result = _function(f"formats.{_reader(text, path)}")(text, path)
     return result
 
 
-def _reader(text: str, extension: str) -> str:
+def _reader(text: str, path: Path) -> str:
     """Going by the text where it tells, since Audacity's labels, NVivo's table and prose are all `.txt`."""
-    head = text[:4096].lstrip()
+    head, name, extension = text[:4096].lstrip(), path.name.lower(), path.suffix.lower()
     if extension == ".json" or head.startswith("{"):
         return "native:parse"
     if extension == ".rttm" or re.search(r"(?m)^\s*SPEAKER\s+\S+\s+\S+\s+[\d.]+\s+[\d.]+\s", head):
@@ -147,6 +147,6 @@ def _reader(text: str, extension: str) -> str:
         return "subtitles:parse"
     if extension in (".csv", ".tsv") or _function("formats.tables:has_header")(head):
         return "tables:parse_csv"
-    if extension == ".aud" or re.match(r"[\d.,]+[ \t]+[\d.,]+\s", head):
+    if name.endswith(FORMATS["audacity"].extensions) or re.match(r"[\d.,]+[ \t]+[\d.,]+\s", head):
         return "tables:parse_labels"
     return "prose:parse" if extension in (".txt", ".md", ".markdown") else "rttm:parse_result"

@@ -66,4 +66,4 @@ def result_of(
 
 def is_sentence(text: str) -> bool:
     """Whether a text that stands alone is something said, and not a speaker's name."""
-    return len(text.split()) > 4 or bool(re.search(r"(?:\w{4}\.|[!?\u3002\uff01\uff1f])$", text))
+    return len(text.split()) > 4 or bool(re.search(r"(?:[a-z]{2}\.|[!?\u3002\uff01\uff1f])$", text))

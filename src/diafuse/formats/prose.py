@@ -31,6 +31,7 @@ _LINES = [
         rf"(?=\d+:\d\d:\d\d){_WHEN}\s+{_NAME}(?=:\s){_SAID}",  # 0:01:05 Ann: Hello.
     )
 ]
+_NEARLY_TIMED = re.compile(rf"[^:]{{0,63}}[\[(]{_WHEN}[\])]\s*(?:\S[^:]{{0,62}})?:")
 SLOWEST_PACE = 2  # times the ordinary; a text that would have to be slower is followed by a pause
 
 
@@ -133,7 +134,7 @@ def _paragraphs(text: str, path: Path) -> list[_Paragraph]:
     def plain(words: str) -> str:
         return re.sub(r"\\(\W|_)", r"\1", words) if is_markdown else words
 
-    lines = [line.strip() for line in text.split("\n")]
+    lines = list(map(one_line, text.split("\n")))
     timed = [next(filter(None, (pattern.fullmatch(line) for pattern in _LINES)), None) for line in lines]
     names = {plain(found["name"]) for found in timed if found}
     paragraphs: list[_Paragraph] = []
@@ -146,6 +147,8 @@ def _paragraphs(text: str, path: Path) -> list[_Paragraph]:
             end = read_time(found["end"], where) if found["end"] else None
             part = plain(found["name"]), [plain(found["text"] or "").strip()]
             paragraphs.append(_Paragraph(start, end, [part], where))
+        elif _NEARLY_TIMED.match(line):
+            raise InputError(f"{path}: line {number}: expected a line like '[0:01:05] Ann: Hello.'")
         elif paragraphs and line:
             name, colon, said = plain(line).partition(":")
             if colon and name.strip("* ") in names:

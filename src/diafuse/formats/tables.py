@@ -60,7 +60,8 @@ def parse_labels(text: str, path: Path) -> Result:
     entries, points = [], 0
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.startswith("\\"):  # such a line has the frequencies of the label above
-            where, (start, end, title) = f"{path}: line {number}", [*line.split(maxsplit=2), "", ""][:3]
+            start, end, title = [*line.strip().split("\t" if "\t" in line else None, 2), "", ""][:3]
+            where = f"{path}: line {number}"
             if read_time(start, where) == read_time(end, where):
                 points += 1
             else:
@@ -91,7 +92,8 @@ def parse_csv(text: str, path: Path) -> Result:
     entries = []
     try:
         for number, row in _rows(text, delimiter, skipped + 1):
-            if any(map(str.strip, row)) and row != headings and not row[0].startswith("#"):
+            is_comment = len(row) == 1 and row[0].startswith("#")
+            if any(map(str.strip, row)) and row != headings and not is_comment:
                 where = f"{path}: line {number}"
                 if any(map(str.strip, row[len(headings) :])):
                     raise InputError(

@@ -34,6 +34,8 @@ def rename(result: Result, names: Mapping[str, str]) -> Result:
     """
     if not isinstance(names, Mapping):
         raise InputError(f"{result.name}: expected new names by old name, not {names!r}")
+    if not names:
+        return result
     for old, new in names.items():
         _check_speaker(result, old)
         _check_name(result, new)

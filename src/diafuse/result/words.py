@@ -59,7 +59,7 @@ def has_times(record: Record) -> bool:
 
 def _confidence(record: Record) -> float | None:
     for key in ("score", "probability", "confidence"):
-        if isinstance(value := record.get(key), float | int):
+        if key in record and isinstance(value := record[key], (float, int)):
             return value
     return None
 

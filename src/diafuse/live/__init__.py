@@ -76,20 +76,20 @@ class Live:
         self._runtime, self._offline = Runtime(threads, progress), offline
         models = load_models(Options(voice_model=voice_model), self._runtime)
         self.notes, self._embedder, self._voice_model = models.notes, models.embedder, voice_model
+        asked = Labelling(
+            voices=voices, transcribe=transcribe, language=language, asr_model=asr_model, hints=hints
+        )
+        asked = asked if offline else Labelling(voices=voices)
         with one_blas_thread():
-            label = load_labeller(Labelling(voices=voices), voice_model, self._runtime, models.embedder)
+            label = load_labeller(asked, voice_model, self._runtime, models.embedder)
+        self._transcriber = label.transcriber
         self._voices, self._names = label.namer.voices if label.namer else None, dict[str, str]()
         self._tracker, self._ledger = Tracker(channels, models), Ledger()
-        self._transcriber = (
-            prepare(asr_model, language, hints, self._runtime) if transcribe and offline else None
-        )
         self._captions = None
         if transcribe:
             self._captions = Captions(
                 prepare(asr_model or LIVE_MODEL, language, hints, self._runtime), self._signal
             )
-        elif language or asr_model or hints:
-            raise InputError("--language, --asr-model and --hint need --transcribe")
         self._backlog = Backlog(self._rate, channels)
         self._resampler = soxr.ResampleStream(sample_rate, RATE, channels) if sample_rate != RATE else None
         self._recorder = Recorder(record, self._rate, channels) if record or offline else None

@@ -34,7 +34,7 @@ class Group:
         self.audio, self.memory, self._labels = audio, memory, list[int]()
         self.settled = 0  # segments since the frontend was fitted
         self._frontend, self._models, self.places = frontend, models, Places(audio, frontend)
-        self._steps, self._by_place = 0, audio.channel_count > 2
+        self._steps = 0
         for each in memory:  # only a voice is the same under another frontend
             each.directions = None
             each.vectors = {name: vector for name, vector in each.vectors.items() if name == "voice"}
@@ -55,14 +55,15 @@ class Group:
             return []
 
         streams = ["mfcc", "place"] if self.audio.channel_count > 1 else ["mfcc"]
-        if self._models.embedder and not self._by_place:
+        by_voice = bool(self._models.embedder and self._models.embedder.is_campplus)
+        if by_voice and self.audio.channel_count <= 2:  # with more, place is quicker and costs less
             streams.append("voice")
         for name in streams:
             self._describe(name, memory)
         if self._models.embedder:
             self._describe("voice", [*self.memory, *settled])
         similarity = fuse(gather(memory, streams, pair(memory, len(fresh), window)), DEFAULT_WEIGHTING)
-        clusters = recluster(memory, similarity, self._steps)
+        clusters = recluster(memory, similarity, self._steps, by_voice)
         self._labels = labels = match_labels(memory, taken)
         speech = resegment(memory, similarity, clusters, window, span, self.places)
 
@@ -72,7 +73,6 @@ class Group:
         self.memory += settled
         forget(self.memory)
         self.settled, self._steps = self.settled + len(settled), self._steps + 1
-        self._by_place = self.audio.channel_count > 2 and "place" in similarity.segments.vectors
         turns = to_turns(speech, FRAME / STEPS / RATE, span.start * FRAME / RATE)
         return [Turn(max(t.start, since), t.end, str(labels[int(t.speaker)])) for t in turns if t.end > since]
 

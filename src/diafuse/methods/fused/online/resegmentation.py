@@ -19,7 +19,7 @@ from diafuse.runtime import Runtime
 from diafuse.spatial.frontend import Frontend
 
 BLOCK_FRAMES = 150  # 5 s, at least, are analysed at once: enough to hold a pause, and so the noise floor
-DECAY = 0.9  # of a segment's weight in its speaker's model, with each later one; models follow who moves
+DECAY = 0.97  # of a segment's weight in its speaker's model, with each later one; models follow who moves
 NOISE_DECAY = 0.95  # the same for noise, with each step
 STRIDE = 6  # of a segment's frames, one in so many is kept
 LEAKAGE_FRAMES = 40  # of each class, on which its leakage into the others is measured
@@ -91,6 +91,8 @@ def resegment(
     share = np.bincount(labels, segments.lengths)[:, None] / segments.lengths.sum()
     inputs = {**first_pass.inputs(near, labels, talk, solo, span), "talk_in_section": share**0.5}
     features = with_bounds(span, talk, inputs, spatial)
+    if spatial:  # with little to look ahead to, the network misses overlap that the segmenter finds
+        features = replace(features, least=features.least + talk[-1])
     return smooth(to_speech(probabilities(load_network("activity"), features, Runtime(1))))
 
 

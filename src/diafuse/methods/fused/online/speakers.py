@@ -19,14 +19,14 @@ from diafuse.methods.fused.statistics import find_neighbours
 
 OPEN_SEGMENTS = 10  # the newest, which are clustered afresh at every step
 REVIEW_STEPS = 4  # so often, one speaker's segments are too
-BAR = 0.0
 
 
-def recluster(memory: Sequence[Segment], similarity: Similarity, step: int) -> Ints:
+def recluster(memory: Sequence[Segment], similarity: Similarity, step: int, by_voice: bool) -> Ints:
     """Each segment's speaker, from 0.
 
     Older segments start from the clusters that they had. The speakers take turns at being broken up, so that
-    two who were taken for one are parted in time, and no step pays for clustering everything.
+    two who were taken for one are parted in time, and no step pays for clustering everything. Embeddings
+    count only if `by_voice`.
     """
     labels = np.array([each.cluster for each in memory])
     afresh = labels < 0
@@ -37,12 +37,14 @@ def recluster(memory: Sequence[Segment], similarity: Similarity, step: int) -> I
     labels[rows] = labels.max() + 1 + overcluster(similarity, rows, config.LINKAGE_STOP)
 
     embeddings = np.zeros((len(memory), 1), np.float32)
-    if voices := {row: each.vectors["voice"] for row, each in enumerate(memory) if "voice" in each.vectors}:
+    if voices := {
+        row: each.vectors["voice"] for row, each in enumerate(memory) if by_voice and "voice" in each.vectors
+    }:
         embeddings = np.zeros((len(memory), len(next(iter(voices.values())))), np.float32)
         embeddings[list(voices)] = list(voices.values())
     clusters = Clusters(similarity, find_neighbours(similarity), labels, embeddings, load_network("merging"))
     agglomerate(clusters)
-    prune(clusters, load_network("counting"), BAR if voices else config.ODDS_WITHOUT_VOICE)
+    prune(clusters, load_network("counting"), 0.0 if len(memory) - 1 in voices else config.ODDS_WITHOUT_VOICE)
     labels = np.unique(clusters.labels, return_inverse=True)[1]
     for each, label in zip(memory, labels.tolist(), strict=True):
         each.cluster = label

@@ -7,6 +7,7 @@ import numpy as np
 from diafuse.audio import solo
 from diafuse.audio.inputs import Inputs
 from diafuse.audio.recording import Recording, open_recording
+from diafuse.dsp.energy import sounding
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import FRAME, RATE, Bools, Floats, Ints
 from diafuse.errors import InputError
@@ -17,8 +18,6 @@ from diafuse.spatial.frontend import Frontend, fit
 
 EXCERPTS = 10  # of up to 2 s, behind each embedding
 BLOCK = 1000 * FRAME  # samples read at once
-ABOVE_FLOOR = 3.0  # the least power of speech, over the noise floor's
-UNDER_LOUD = 0.003  # and over the loud frames' (-25 dB)
 PAUSE_FRAMES = 9  # 0.3 s
 LEAST_SECONDS = 1.0  # of speech in a sample
 
@@ -27,7 +26,7 @@ def embed_sample(audio: Inputs, embedder: Embedder, label: str, sample_rate: int
     """The voice in a recording of one person, whose silences are left out."""
     with open_recording(audio, sample_rate=sample_rate, runtime=Runtime(1)) as recording:
         frontend = fit(recording, Runtime(1))
-        spans = solo.excerpts(_sounding(recording, frontend), EXCERPTS)
+        spans = solo.excerpts(_speech(recording, frontend), EXCERPTS)
         if np.diff(spans).sum() < LEAST_SECONDS * RATE:
             raise InputError(f"{label}: holds under {LEAST_SECONDS:g} s of speech; a sample should have 10 s")
         return _centroid(recording, frontend, spans, embedder)
@@ -45,7 +44,7 @@ def embed_speakers(
     return {name: tuple(vector.tolist()) for name, vector in zip(chosen, vectors, strict=True)}
 
 
-def _sounding(recording: Recording, frontend: Frontend) -> Bools:
+def _speech(recording: Recording, frontend: Frontend) -> Bools:
     """The frames that stand above the noise, with the short pauses between them.
 
     A sample is known to be speech, so its level is enough; the segmenter misses some voices in a lively room.
@@ -54,16 +53,11 @@ def _sounding(recording: Recording, frontend: Frontend) -> Bools:
         frontend.apply(recording.read(start, start + BLOCK)).mono
         for start in range(0, recording.samples + 1, BLOCK)
     )
-    power = np.hstack([block.reshape(-1, FRAME).var(axis=1) for block in blocks])[
-        : -(-recording.samples // FRAME)
-    ]
-    if not power.any():
-        return power > 0
-    floor, loud = np.percentile(power, 5), np.percentile(power[power > 0], 95)
-    sounding = power > max(ABOVE_FLOOR * floor, UNDER_LOUD * loud)
-    for start, stop in runs(~sounding):
-        sounding[start:stop] = stop - start <= PAUSE_FRAMES
-    return sounding
+    power = np.hstack([block.reshape(-1, FRAME).var(axis=1) for block in blocks])  # less any DC offset
+    speech = sounding(power[: -(-recording.samples // FRAME)])
+    for start, stop in runs(~speech):
+        speech[start:stop] = stop - start <= PAUSE_FRAMES
+    return speech
 
 
 def _centroid(recording: Recording, frontend: Frontend, spans: Ints, embedder: Embedder) -> Floats:

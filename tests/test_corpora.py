@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -154,8 +153,7 @@ def test_a_transcript_on_a_later_recorders_clock_is_not_used(record):
 def test_corpus_files_follow_corrected_turns_and_are_themselves_kept_once_edited(record):
     record("in/a.wav")
     batch(formats=["kaldi"])
-    Result((Turn(0.5, 2, "Ann"),), "a").save("corrected.rttm")
-    shutil.copy("corrected.rttm", "out/a.rttm")
+    Result((Turn(0.5, 2, "Ann"),), "a").save("out/a.rttm")
     batch(formats=["kaldi"])
     assert Path("out/segments").read_text() == "Ann-a-00000500-00002000 a 0.500 2.000\n"
     Path("out/utt2spk").write_text("edited")

@@ -138,6 +138,13 @@ def test_a_batch_keeps_what_it_did_not_write_and_knows_its_own_after_a_move(run)
     assert json.loads(Path("moved/p1.json").read_text()) == WORDS
 
 
+def test_a_batch_keeps_a_correction_made_with_diafuse(run):
+    run(f"batch . -o out {QUICK}")
+    diafuse.load("out/p1.rttm").rename({"SPEAKER_00": "Ann"}).save("out/p1.rttm")
+    assert "p1.rttm: kept" in run(f"batch . -o out {QUICK}")
+    assert "Ann" in Path("out/p1.rttm").read_text()
+
+
 def test_no_two_meetings_share_an_output(run, clip):
     Path("in").mkdir()
     for name in ("b.flac", "b.labels.wav", "caf\xe9.wav", "cafe\u0301.flac"):

@@ -29,6 +29,7 @@ class Delivery:
     turn_down: float | None = None  # decibels, between a track's turns
     keep: tuple[AnyPath, ...] = ()  # inputs, which not even `force` replaces
     force: bool = False
+    kind: str | None = None  # under which the files go into the record of what diafuse wrote
 
     def __post_init__(self) -> None:
         if self.turn_down is not None:
@@ -53,6 +54,8 @@ class Delivery:
         """Write the files. Pages come last, as they are slow and may fail for want of their audio."""
         for path, format in sorted(self.files.items(), key=lambda item: item[1] == "html"):
             finished.save(path, format=format, audio=self.page_audio and audio, force=self.force)
+            if self.kind:
+                mark(path, self.kind)
 
     def save_tracks(self, found: Result, recording: Recording, runtime: Runtime) -> dict[str, Path]:
         """Write the tracks, from the turns with their overlap even if the other outputs are exclusive."""

@@ -19,6 +19,8 @@ from diafuse.files import adopt, check_outputs, checksum, is_own
 from diafuse.formats import FORMATS
 from diafuse.runtime import Runtime
 
+KIND = "batch"  # what another command writes in an output's place is the user's correction
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -63,6 +65,7 @@ class Job:
                 transcript=words,
                 tracks=self._tracks if recipe.tracks else None,
                 keep=inputs,
+                kind=KIND,
             )
             result = delivery.finish(found)
             delivery.save(result, recording)
@@ -98,7 +101,7 @@ class Job:
             *(
                 path
                 for format, path in self.outputs.items()
-                if path.is_file() and receipt.outputs.get(format) != checksum(path) and not is_own(path)
+                if path.is_file() and receipt.outputs.get(format) != checksum(path) and not is_own(path, KIND)
             ),
             *self._edited_tracks(receipt),
         ]

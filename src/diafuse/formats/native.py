@@ -21,7 +21,7 @@ VERSION = 1
 type _Name = Annotated[str, Meta(pattern=r"\S")]
 
 
-class _Word(Struct):
+class _Word(Struct, gc=False):
     word: str
     speaker: _Name
     start: Seconds | None = None

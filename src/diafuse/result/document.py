@@ -10,6 +10,7 @@ Words may lack times. `words.words_of` reads typed words from a document, and th
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from diafuse.result.text import join_words, split_words
@@ -23,7 +24,7 @@ WORD_LISTS = ("word_segments", "words")  # where WhisperX and OpenAI's API list 
 
 def records(document: Record) -> Iterator[dict[str, Any]]:
     """Every word's record, in order."""
-    return (word for segment in document["segments"] for word in segment["words"])
+    return chain.from_iterable(segment["words"] for segment in document["segments"])
 
 
 def main_speaker(words: Iterable[Record]) -> str:
@@ -121,7 +122,7 @@ def _record(word: Word) -> dict[str, Any]:
     record = dict(word.record or {"word": ""})
     if record["word"].strip() != word.text.strip():
         record["word"] = " " * record["word"].startswith(" ") + word.text.strip()
-    record |= {"start": word.start, "end": word.end, "speaker": word.speaker}
+    record["start"], record["end"], record["speaker"] = word.start, word.end, word.speaker
     if word.record is None and word.confidence is not None:
         record["score"] = word.confidence
     if not word.timed:

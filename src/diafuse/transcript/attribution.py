@@ -141,11 +141,11 @@ def _misfit(words: Words, turns: Sequence[Turn]) -> Floats:
 
 def _change_costs(words: Words) -> Floats:
     """(words,): the cost of a new speaker beginning at each word."""
-    closes = np.array([bool(SENTENCE_END.search(text[-8:])) for text in words.texts])
+    closes, pauses = _ending_in(SENTENCE_END, words.texts), _ending_in(_CLAUSE_END, words.texts)
     opens = np.append(True, closes[:-1])
     sentence = np.cumsum(opens) - 1
     punctuated = (np.bincount(sentence) <= LONGEST_SENTENCE)[sentence] & (sentence < closes.sum())
-    after_comma = np.array([False, *(bool(_CLAUSE_END.search(text[-8:])) for text in words.texts[:-1])])
+    after_comma = np.append(False, pauses[:-1])
     after_pause = np.append(False, words.starts[1:] - words.ends[:-1] > PAUSE)
     opens_segment = np.diff(words.segments, prepend=-1) != 0
     is_last = np.where(punctuated, closes, np.append(opens_segment[1:], True) & ~opens_segment)
@@ -164,6 +164,11 @@ def _change_costs(words: Words) -> Floats:
     )
 
 
+def _ending_in(mark: re.Pattern[str], texts: Sequence[str]) -> Bools:
+    known = {text: bool(mark.search(text[-8:])) for text in set(texts)}
+    return np.array([known[text] for text in texts])
+
+
 def _continues(last: str, text: str) -> bool:
     """Whether `text` begins with a combining mark or a trailing vowel, or `last` ends in a leading vowel."""
     if text.isascii() or not last:
@@ -180,15 +185,15 @@ def _cheapest_path(costs: Floats, changes: Floats) -> list[int]:
 
     As all changes cost alike, no matrix of transitions is needed, and time is linear in the speakers.
     """
-    totals = np.empty_like(costs)
-    total = np.zeros(costs.shape[1])
-    for index, change in enumerate(changes.tolist()):
-        total = totals[index] = np.minimum(total, total.min() + change) + costs[index]
-    best, lowest = totals.argmin(axis=1).tolist(), totals.min(axis=1).tolist()
-    path = best[-1:]
-    for index in range(len(costs) - 2, -1, -1):
-        stays = totals[index, path[-1]] <= lowest[index] + changes[index + 1]
-        path.append(path[-1] if stays else best[index])
+    totals, total = [], [0.0] * costs.shape[1]
+    for row, change in zip(costs.tolist(), changes.tolist(), strict=True):  # NumPy is slower on rows so short
+        changed = min(total) + change
+        total = [(stay if stay < changed else changed) + cost for stay, cost in zip(total, row)]  # noqa: B905
+        totals.append(total)
+    path = [total.index(min(total))]
+    for total, change in zip(totals[-2::-1], changes.tolist()[::-1], strict=False):
+        lowest = min(total)
+        path.append(path[-1] if total[path[-1]] <= lowest + change else total.index(lowest))
     return path[::-1]
 
 

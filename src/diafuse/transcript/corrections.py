@@ -19,15 +19,16 @@ from diafuse.result.words import Record
 def checksums(result: Result) -> dict[str, int]:
     """The CRC-32 of each part that people edit. The page computes the same."""
     document = result.transcript or {"segments": []}
+    words = list(records(document))
     parts = {
         "turns": (
             f"{math.floor(t.start * 1000 + 0.5)} {math.floor(t.end * 1000 + 0.5)} {t.speaker}"
             for t in result.turns
         ),
         "segments": (segment["speaker"] for segment in document["segments"]),
-        "speakers": (word["speaker"] for word in records(document)),
+        "speakers": [word["speaker"] for word in words],
         "texts": (segment["text"] for segment in document["segments"]),
-        "words": (word["word"] for word in records(document)),
+        "words": [word["word"] for word in words],
     }
     return {name: zlib.crc32("\n".join(lines).encode(errors="replace")) for name, lines in parts.items()}
 

@@ -167,7 +167,7 @@ def main():
     parser.add_argument("--real", type=Path, nargs="+", default=[], metavar="CLIP")
     parser.add_argument("--count", type=int, default=3, help="meetings for each set-up")
     parser.add_argument("--minutes", type=float, default=2.0)
-    parser.add_argument("--seed", type=int, default=2_000_000)
+    parser.add_argument("--seed", type=int, default=3_000_000)
     args = parser.parse_args()
     embedder = load_embedder(naming_model(args.voice_model, no_progress))
     scale = scale_of(embedder)

@@ -1,7 +1,6 @@
 """Turns as arrays, since a corpus has too many to make an object of each."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,32 +35,25 @@ def read_tables(path: Path) -> dict[str, Table]:
 
 def _by_columns(text: str) -> dict[str, Table] | None:
     """What `rttm.parse` finds, several times faster, if every line is a full and sound SPEAKER record."""
-    fields, lines = text.split(), text.strip().splitlines()
-    kinds, ids, _, starts, durations, _, _, speakers, confidences, _ = (
-        fields[n::FIELDS] for n in range(FIELDS)
-    )
-    regular = len(fields) == FIELDS * len(lines) and f"\n{text}".count("\nSPEAKER ") == len(lines)
-    if not regular or set(kinds) != {"SPEAKER"} or set(confidences) != {"<NA>"}:
+    fields, lines = text.split(), text.strip().count("\n") + 1
+    if not len(fields) / FIELDS == lines == text.startswith("SPEAKER ") + text.count("\nSPEAKER "):
         return None
-    with suppress(ValueError):
-        times = np.array([starts, durations], float)
-        if ((times >= 0) & (times < 1e9)).all():
-            spans, numbers = np.stack([times[0], times.sum(axis=0).round(9)], axis=1), _numbered(speakers)
-            owners = _numbered(ids)
-            groups = np.split(np.argsort(owners, stable=True), np.bincount(owners).cumsum()[:-1])
-            lasting = spans[:, 1] > spans[:, 0]
-            kept = {name: rows[lasting[rows]] for name, rows in zip(sorted(set(ids)), groups, strict=True)}
-            return {
-                name: Table(spans[kept[name]], _renumbered(numbers[kept[name]]))
-                for name in dict.fromkeys(ids)
-            }
-    return None
+    kinds, ids, starts, durations, speakers, confidences = (fields[n::FIELDS] for n in (0, 1, 3, 4, 7, 8))
+    if not kinds.count("SPEAKER") == confidences.count("<NA>") == lines:
+        return None
+    try:
+        times = np.fromiter(map(float, starts + durations), float).reshape(2, -1)
+    except ValueError:
+        return None
+    if not 0 <= times.min() <= times.max() < 1e9:
+        return None
+    spans = np.stack([times[0], times.sum(axis=0).round(9)], axis=1)
+    rows: dict[str, list[int]] = {name: [] for name in dict.fromkeys(ids)}
+    for row in np.flatnonzero(spans[:, 1] > spans[:, 0]).tolist():
+        rows[ids[row]].append(row)
+    return {name: Table(spans[own], _numbered([speakers[row] for row in own])) for name, own in rows.items()}
 
 
 def _numbered(labels: Sequence[str]) -> Ints:
     numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
     return np.fromiter(map(numbers.__getitem__, labels), int, len(labels))
-
-
-def _renumbered(numbers: Ints) -> Ints:
-    return np.unique(numbers, return_inverse=True)[1]

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from diafuse.audio.decode.resample import Samples
 
 PIPED_RATE = 16_000  # Hz, unless told
+PIPE_BYTES = 1 << 20  # the most that Linux allows by default
 
 
 def live(
@@ -50,6 +51,11 @@ def live(
     threads: arg.Threads = None,
 ) -> None:
     """Say who is speaking while they speak. Ctrl-C ends it, and then -o gets the offline result."""
+    if source == "-" and sys.platform == "linux":  # or a recorder overruns while the models load
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
     from diafuse.audio.inputs import choose
     from diafuse.cli import delivery
     from diafuse.cli.live_view import viewing
@@ -94,7 +100,7 @@ def live(
         if outputs and (stream.seconds or not fault):
             with progress_bars() as progress:
                 result, recording = stack.enter_context(stream.finished(progress))
-            delivery.deliver(result, plan, recording, threads, audio=bool(record), said=stream.notes)
+            delivery.deliver(result, plan, recording, threads, audio=False, said=stream.notes)
         if fault:
             raise fault
 

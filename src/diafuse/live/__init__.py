@@ -1,5 +1,6 @@
 """Diarization while people speak."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -110,7 +111,10 @@ class Live:
     @property
     def talk_time(self) -> dict[str, float]:
         """Each speaker's seconds so far."""
-        return {self._names.get(label, label): own for label, own in self._ledger.talk_time.items()}
+        seconds: dict[str, float] = defaultdict(float)
+        for label, own in self._ledger.talk_time.items():
+            seconds[self._names.get(label, label)] += own
+        return dict(seconds)
 
     def push(self, block: Samples) -> list[Change]:
         """Take (channels, samples) of int16, int32 or floats; return the turns that are new or changed."""
@@ -140,8 +144,11 @@ class Live:
     def close(self) -> Result:
         """End the stream, and return its turns: the live ones, or with `offline` better ones."""
         if self._result is None:
-            with self, self.finished(self._runtime.progress) as (self._result, _):
-                pass
+            try:
+                with self.finished(self._runtime.progress) as (self._result, _):
+                    pass
+            finally:
+                self._release()
         return self._result
 
     @contextmanager
@@ -150,6 +157,7 @@ class Live:
         self.flush()
         live, recorder = self._live_result(), self._recorder
         if not (self._offline and recorder and recorder.samples):
+            self._result = live
             yield live, None
             return
         with diarized(
@@ -160,15 +168,23 @@ class Live:
             voice_model=self._voice_model,
         ) as (result, recording):
             result = under_labels(result, live, self._names)
-            yield self._transcriber(result, recording) if self._transcriber else result, recording
+            self._result = self._transcriber(result, recording) if self._transcriber else result
+            yield self._result, recording
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._ended = True
-        for part in filter(None, (self._captions, self._recorder)):
-            part.close()
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
+        if kind is None:
+            self.close()
+        self._release()
+
+    def _release(self) -> None:
+        self._ended, self._resampler = True, None  # soxr complains of a stream that lives until exit
+        if self._captions:
+            self._captions.close()
+        if self._recorder:
+            self._recorder.close()
 
     def _receive(self, given: Samples) -> None:
         if self._ended:
@@ -223,7 +239,7 @@ class Live:
             embeddings={who: tuple(own.tolist()) for who, own in self._centroids().items() if who in spoke},
             notes=self.notes,
         )
-        result = result.with_words(filter(None, self._captions.words)) if self._captions else result
+        result = result.with_words(self._captions.segments) if self._captions else result
         return result.rename({label: name for label, name in self._names.items() if label in spoke})
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 
 from diafuse.dsp.units import Floats
 from diafuse.live.changes import Change
@@ -18,10 +19,10 @@ LANGUAGE_SECONDS = 5.0  # the first turn this long settles the language
 
 
 class Captions:
-    """Holds back each turn's last change until it has its words. `words` keeps them, a turn at a time."""
+    """Holds back each turn's last change until it has its words. `segments` keeps them all."""
 
     def __init__(self, transcriber: Transcriber, signal: Callable[[Turn], Floats]) -> None:
-        self.words: list[tuple[Word, ...]] = []
+        self.segments: list[tuple[Word, ...]] = []
         self._transcriber, self._signal, self._worker = transcriber, signal, ThreadPoolExecutor(1)
         self._waiting: deque[tuple[Change, Future[tuple[Word, ...]]]] = deque()
 
@@ -37,8 +38,8 @@ class Captions:
             passed.append(replace(change, final=change.speaker is None))
         while self._waiting and (last or self._waiting[0][0].at + ALLOWED_SECONDS <= at):
             change, words = self._waiting.popleft()
-            self.words.append(words.result())
-            passed.append(replace(change, at=at, words=self.words[-1]))
+            self.segments += (tuple(own) for _, own in groupby(words.result(), lambda word: word.segment))
+            passed.append(replace(change, at=at, words=words.result()))
         return passed
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 from diafuse.dsp.units import FRAME, RATE
@@ -31,7 +31,8 @@ class Change:
 
     @property
     def text(self) -> str:
-        return "".join(word.text for word in self.words or ()).strip()
+        segments = groupby(self.words or (), lambda word: word.segment)
+        return " ".join("".join(word.text for word in words).strip() for _, words in segments)
 
     def to_json(self) -> str:
         """One line, without its ending."""

@@ -76,6 +76,14 @@ def test_an_array_parts_overlapping_speakers(dry, tmp_path, microphones):
         assert purity(track, own, OVERLAP) > best + 6
 
 
+def test_the_signals_for_recognition_lose_the_other_speaker(dry):
+    images, mixture = in_a_room(dry, circle(4))
+    with open_recording(mixture, sample_rate=RATE) as recording:
+        signals = np.hstack(list(separate(RESULT, recording, 0, Runtime(1))))
+    for signal, own, other in zip(signals, images, images[::-1], strict=True):
+        assert purity(signal, own, OVERLAP) > purity(signal, other, OVERLAP) + 20
+
+
 def test_close_microphones_lose_their_bleed_whatever_their_gains(dry, tmp_path):
     images, mixture = in_a_room(dry, [[1.7, 2, 1.1], [3, 2.8, 1.1]])
     for speaker, track in enumerate(tracks_of(mixture * [[0.1], [1]], tmp_path)):

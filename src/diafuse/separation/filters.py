@@ -1,7 +1,6 @@
-"""Guided source separation of one block: a multichannel Wiener filter for each speaker, and a postfilter.
+"""Guided source separation of one block: a beamformer for each speaker, and a postfilter.
 
-Each filter estimates its speaker as their reference microphone recorded them, so where there is nothing to
-take out it passes that microphone. Where people overlap, masks guided by the turns adapt the covariances.
+Where people overlap, masks guided by the turns adapt the covariances.
 """
 
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 
 from diafuse.dsp.stft import SILENCE
 from diafuse.dsp.units import Bools, Complexes, Floats, Ints
+from diafuse.separation.beamformers import Beamformer
 from diafuse.separation.covariances import NOISE, Covariances
 from diafuse.spatial.directions import directions, posteriors, precisions, scatter
 
@@ -24,7 +24,6 @@ SOLO_FRAMES = 10.0  # what a solo covariance counts for, beside the block's mask
 
 TRADE_OFF = 3.0  # the weight of others' speech against distortion of one's own
 MISSED_OVERLAP = 0.03  # the chance that someone talks where the turns say that they do not
-LOADING = 1e-5  # of the mean eigenvalue, added to a diagonal
 LEAST_MASK = 0.1  # added to a mask in the postfilter, as a bin that is mostly one speaker's holds others too
 LEAST_GAIN = 0.1  # of the postfilter
 FAINT_BLEED = 0.06  # of a speaker's power (-12 dB); under it, masks err by more than the bleed itself
@@ -57,6 +56,7 @@ def design(
     kept: Bools,
     models: Covariances,
     microphones: Sequence[Ints],
+    beamformer: Beamformer,
 ) -> list[Filter]:
     """A filter for each speaker, over the frames that are kept for them.
 
@@ -66,7 +66,7 @@ def design(
         microphones: For each speaker the channels to use, the reference first.
     """
     rivals, covariances = _rivals(models), models.powers
-    solo = _wiener_filters(covariances, MISSED_OVERLAP * rivals, microphones)
+    solo = _weights(beamformer, covariances, MISSED_OVERLAP * rivals, microphones)
     overlap = kept.sum(axis=0) > 1
     mixed, talking = spectrum.compress(overlap, axis=2), kept[:, overlap]
     weights = solo
@@ -80,28 +80,12 @@ def design(
             masked = trust * scatter(mixed, masks[:, speaker] ** MASK_POWER)
             adapted[speaker] = (masked + SOLO_FRAMES * adapted[speaker]) / (trust * frames + SOLO_FRAMES)
         shares = together / (together.diagonal()[:, None] + 1) + MISSED_OVERLAP
-        weights = _wiener_filters(adapted, (1 + trust * (TRADE_OFF - 1)) * shares * rivals, microphones)
+        weights = _weights(beamformer, adapted, (1 + trust * (TRADE_OFF - 1)) * shares * rivals, microphones)
         gains = _postfilter(mixed, weights, adapted, (trust * masks + LEAST_MASK) * talking, rivals)
     return [
         Filter(solo[:, speaker], overlap[own], weights[:, speaker], gains[:, speaker, own[overlap]])
         for speaker, own in enumerate(kept)
     ]
-
-
-def wiener(target: Complexes, rest: Complexes, microphones: Ints) -> Complexes:
-    """w = u - (S + N)^-1 N u, for the covariances S and N of a target and the rest: -> (bins, channels).
-
-    Only `microphones` are used, and u picks the first of them. In this form, loading errs towards u.
-    """
-    weights = np.zeros(target.shape[:2], np.complex64)
-    total, rest = (
-        each[:, microphones[:, None], microphones].astype(complex) for each in (target + rest, rest)
-    )
-    loading = LOADING * np.einsum("fii->f", total).real / len(microphones) + SILENCE
-    total += loading[:, None, None] * np.eye(len(microphones))
-    weights[:, microphones] = -np.linalg.solve(total, rest[..., :1])[..., 0]
-    weights[:, microphones[0]] += 1
-    return weights
 
 
 def distance(a: Complexes, b: Complexes) -> float:
@@ -127,10 +111,12 @@ def _rivals(models: Covariances) -> Bools:
     return rivals
 
 
-def _wiener_filters(covariances: Complexes, shares: Floats, microphones: Sequence[Ints]) -> Complexes:
+def _weights(
+    beamformer: Beamformer, covariances: Complexes, shares: Floats, microphones: Sequence[Ints]
+) -> Complexes:
     """Each against noise and a row of `shares` (speakers, speakers) of others: (bins, speakers, channels)."""
     rests = np.tensordot(shares.astype(np.float32), covariances[:NOISE], 1) + covariances[NOISE]
-    return np.stack(list(map(wiener, covariances[:NOISE], rests, microphones, strict=True)), axis=1)
+    return np.stack(list(map(beamformer, covariances[:NOISE], rests, microphones, strict=True)), axis=1)
 
 
 def _masks(spectrum: Complexes, places: Complexes, guide: Floats) -> Floats:

@@ -10,6 +10,7 @@ from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, RATE, Bools, Complexes, Floats, Ints
 from diafuse.result import Result
 from diafuse.runtime import Runtime, parallel_map
+from diafuse.separation.beamformers import Beamformer, mvdr, wiener
 from diafuse.separation.covariances import SoloCovariances
 from diafuse.separation.filters import Filter, design
 from diafuse.separation.frames import BLOCK, HOP, envelope, samples_of, spectrum_of, with_margins
@@ -27,11 +28,11 @@ OVERLAP_LOSS = 0.03  # what sound in overlap counts for there, as a noise gate m
 
 
 def separate(result: Result, audio: Audio, start: float, runtime: Runtime) -> Iterator[Floats]:
-    """Consecutive blocks of (speakers, samples), as long together as the audio, at about -30 dB.
+    """For recognition: blocks of (speakers, samples), as long together as the audio, at about -30 dB.
 
     The audio begins at `start` seconds on the result's clock. A signal is zero away from its speaker's turns.
     """
-    separator = Separator(result, audio, start)
+    separator = Separator(result, audio, start, mvdr)
     volumes = np.sqrt(LOUDEST / separator.power).clip(max=1).astype(np.float32)
     return (block * volumes[:, None] for block in separator.blocks(runtime))
 
@@ -46,7 +47,7 @@ class Separator:
         kept: The frames in which a signal is not silent: (speakers, frames).
     """
 
-    def __init__(self, result: Result, audio: Audio, start: float) -> None:
+    def __init__(self, result: Result, audio: Audio, start: float, beamformer: Beamformer = wiener) -> None:
         groups = channel_groups(audio)
         power, merit = solo.levels(groups, solo.activity(result, start, audio.samples, FRAME))
         best = merit.argmax(axis=1)  # counted through the groups
@@ -70,7 +71,8 @@ class Separator:
                 rows = _spread(group.channel_count, best[speakers] - first)
                 used = Channels(group, tuple(rows.tolist())) if len(rows) < group.channel_count else group
                 own = np.ix_(speakers, first + rows)
-                self.arrays.append((speakers, ArraySeparator(used, active[speakers], power[own], merit[own])))
+                array = ArraySeparator(used, active[speakers], power[own], merit[own], beamformer)
+                self.arrays.append((speakers, array))
             first += group.channel_count
 
     def blocks(self, runtime: Runtime) -> Iterator[Floats]:
@@ -106,9 +108,11 @@ class ArraySeparator:
         power, merit: Each speaker's usual level and prominence, (speakers, channels).
     """
 
-    def __init__(self, audio: Audio, active: Bools, power: Floats, merit: Floats) -> None:
+    def __init__(
+        self, audio: Audio, active: Bools, power: Floats, merit: Floats, beamformer: Beamformer
+    ) -> None:
         kept = with_margins(active)
-        self._audio, self._power, self._merit = audio, power, merit
+        self._audio, self._power, self._merit, self._beamformer = audio, power, merit, beamformer
         self._active, self._kept = (each.reshape(len(each), -1, BLOCK) for each in (active, kept))
         self._covariances = SoloCovariances(audio, active, kept)
 
@@ -126,7 +130,8 @@ class ArraySeparator:
             self._microphones(*each)
             for each in zip(present, spectra, (overlap[own] for own in kept), strict=True)
         ]
-        filters = design(spectrum, active, kept, self._covariances.near(present, block), microphones)
+        models = self._covariances.near(present, block)
+        filters = design(spectrum, active, kept, models, microphones, self._beamformer)
         return dict(
             zip(present, zip((frames[own] for own in kept), spectra, filters, strict=True), strict=True)
         )

@@ -97,6 +97,6 @@ def against_fixed_weights(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, 12, "sessions at each distance; the sweeps have twice as many")
+    given = arguments(__doc__, 5, "sessions at each distance; the sweeps have twice as many")
     by_distance(given)
     against_fixed_weights(given)

@@ -10,7 +10,7 @@ from diafuse.dsp.viterbi import decode, viterbi
 from diafuse.fusion.clustering import agglomerate
 from diafuse.fusion.weights import anguera, mvbic
 from diafuse.methods.published import bic, hmm
-from diafuse.methods.published.framewise import Frames
+from diafuse.methods.published.framewise import Frames, standardise
 from diafuse.methods.published.mixtures import Mixture, delta_bic, moments
 from diafuse.methods.published.speech import detect_speech
 
@@ -147,6 +147,24 @@ def test_bic_clusters_trust_the_cleaner_stream():
     clusters = bic.BicClusters([clean, noise], 150 * np.arange(41), mvbic)
     agglomerate(clusters, 3, 3)
     assert clusters.weights[0] > 0.95 and agreement(clusters.finish(), speakers) == 1
+
+
+@pytest.mark.parametrize("kind", ["bic", "hmm"])
+def test_a_cluster_of_overlap_is_dissolved(kind):
+    rng, places = np.random.default_rng(0), 8 * np.eye(3)
+    turns = []
+    for speaker in rng.permutation(np.arange(30) % 3):  # each is followed by a second of 0 and 1 at once
+        turns += [np.full(400, speaker), rng.integers(2, size=100)]
+    who = np.concatenate(turns)
+    stream = Frames(standardise(places[who] + rng.normal(size=(len(who), 3))))
+    if kind == "bic":
+        clusters = bic.BicClusters([stream], np.cumsum([0, *map(len, turns)]), mvbic)
+    else:
+        clusters = hmm.HmmClusters([stream], 10, np.ones(1), anguera)
+    agglomerate(clusters, 4, 4)
+    clusters.prune(1)
+    alone = np.arange(len(who)) % 500 < 400
+    assert len(clusters) == 3 and agreement(clusters.finish()[alone], who[alone]) > 0.999
 
 
 def test_segments_left_out_of_a_long_meeting_join_their_speaker(monkeypatch):

@@ -13,9 +13,9 @@ from diafuse.methods.published import icsi, mvbic
 from diafuse.methods.published.extraction import _over
 from diafuse.methods.published.framewise import Frames, standardise
 from diafuse.methods.published.weighing import weighing
-from diafuse.models.loading import Models
+from diafuse.models.loading import Models, load_models
 from diafuse.options import Options
-from diafuse.runtime import Runtime
+from diafuse.runtime import QUIET, Runtime
 from diafuse.scoring import score
 from diafuse.streams.delay import Delay
 
@@ -40,7 +40,8 @@ def excerpt(recording):
 
 def run(method, audio, **options):
     with open_recording(audio, sample_rate=RATE) as opened:
-        return method.run(opened, Options(**options), Models())
+        chosen = Options(**options)
+        return method.run(opened, chosen, load_models(chosen, QUIET))
 
 
 def cluster(method, speech, weighting=None, **options):
@@ -144,6 +145,15 @@ def test_silence_and_steady_noise_hold_no_speech(method, level):
     assert not run(method, np.random.default_rng(0).normal(0, level, (2, 5 * RATE))).turns
 
 
+@both
+def test_known_speech_replaces_detection(method):
+    steady = np.random.default_rng(0).normal(0, 0.1, (2, 8 * RATE))
+    outcome = run(method, steady, speech=((1.0, 3.0), (5.0, 7.5)), speakers=1)
+    assert np.array([(turn.start, turn.end) for turn in outcome.turns]) == pytest.approx(
+        np.array([(1, 3), (5, 7.5)]), abs=0.03
+    )
+
+
 class Broken:
     name = "broken"
 
@@ -156,7 +166,7 @@ class Broken:
     [
         ({"weighting": "entropy"}, InputError, "icsi"),
         ({"streams": ("delay",)}, InputError, "one microphone"),
-        ({"weighting": {"mfcc": 0, "level": 1}}, InputError, "weight"),
+        ({"weighting": {"mfcc": 0, "level": 1}}, InputError, "one microphone"),
         ({"streams": (Broken(),)}, InputError, "broken"),
         ({"streams": ("voice",), "voice_model": "none"}, ModelError, "voice model"),
     ],

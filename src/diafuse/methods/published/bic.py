@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from diafuse.dsp.units import Floats, Ints
 from diafuse.fusion.weights import Rule
 from diafuse.methods.published.framewise import Frames
+from diafuse.methods.published.pruning import evidence
 
 STEP = 5  # frames between the points at which a change is looked for
 REACH = 20  # steps on each side that are compared: 1 s
@@ -18,6 +19,7 @@ PRIOR = 5  # frames of the whole meeting's spread added to each Gaussian, so tha
 SATURATION = 600  # frames; beyond this, more speech mostly repeats the evidence, and counts for less and less
 NEIGHBOURS = 4  # segments on each side, in order of length, that stand for "any other segment"
 LEAST_SIGNAL = 90.0  # nats; where no stream reaches this there is little to tell apart, so none is magnified
+JUDGED_FRAMES = 20_000  # about this many are scored in pruning
 PENALTY = 8.3  # on the common scale; takes the place of the usual (lambda / 2) * parameters * log(frames)
 
 
@@ -75,20 +77,20 @@ class BicClusters:
 
     def __init__(self, streams: Sequence[Frames], edges: Ints, rule: Rule, fewest: int = 1) -> None:
         """Segment i runs from frame `edges[i]` to `edges[i + 1]`. `rule` weighs the pairs-by-streams BIC."""
-        self._lengths = np.diff(edges)
+        self._streams, self._lengths = streams, np.diff(edges)
         long = np.flatnonzero(self._lengths >= min(SHORTEST, np.sort(self._lengths)[-fewest:][0]))
         self._members = long[np.linspace(0, len(long) - 1, min(len(long), MOST_SEGMENTS)).round().astype(int)]
         self._segments = [scatter(stream, edges[:-1], edges[1:]) for stream in streams]
         self._clusters = [segments[self._members] for segments in self._segments]
+        self._segment_costs = np.column_stack([_cost(each) for each in self._segments])
+        self._costs = self._segment_costs[self._members]  # (clusters, streams)
         self._labels = np.arange(count := len(self._members))
 
         signals = np.array(
             [signal(stream, edges[self._members], edges[self._members + 1]) for stream in streams]
         )
         self._scales = signals * max(1, LEAST_SIGNAL / signals.max())
-        matrix = np.vstack(
-            [self._bic(self._clusters, row, np.arange(row + 1, count)) for row in range(count)]
-        )
+        matrix = np.vstack([self._bic(row, np.arange(row + 1, count)) for row in range(count)])
         self.weights = rule(matrix)
         self._scores = np.full((count, count), -np.inf)
         pairs = np.triu_indices(count, 1)
@@ -104,27 +106,61 @@ class BicClusters:
         self._labels[self._labels == drop] = keep
         for clusters in self._clusters:
             clusters[keep] += clusters[drop]
+        self._costs[keep] = [_cost(clusters[keep]) for clusters in self._clusters]
         others = np.setdiff1d(self._labels, keep)
-        self._scores[keep, others] = self._bic(self._clusters, keep, others) @ self.weights
+        self._scores[keep, others] = self._bic(keep, others) @ self.weights
         self._scores[others, keep] = self._scores[keep, others]
         self._scores[drop] = self._scores[:, drop] = -np.inf
+
+    def prune(self, fewest: int) -> None:
+        """Dissolve the clusters that are not speakers, weakest first. Their segments are then left out."""
+        stride = len(self._streams[0].values) // JUDGED_FRAMES + 1
+        shares = self.weights / self._scales
+        while len(alive := np.unique(self._labels)) > fewest:
+            by_stream = [
+                _log_likelihoods(clusters[alive], stream.values[::stride])
+                for clusters, stream in zip(self._clusters, self._streams, strict=True)
+            ]
+            likelihoods = np.tensordot(shares / shares.sum(), by_stream, 1)
+            found = evidence(likelihoods, np.searchsorted(alive, self.finish()[::stride]), stride)
+            if found.min() >= 0:
+                return
+            drop = alive[found.argmin()]
+            self._scores[drop] = self._scores[:, drop] = -np.inf
+            self._members, self._labels = (
+                each[self._labels != drop] for each in (self._members, self._labels)
+            )
 
     def finish(self) -> Ints:
         """Give each segment that was left out to the cluster nearest to it -> (frames,) of labels."""
         alive = np.unique(self._labels)
         labels = np.empty(len(self._lengths), int)
         labels[self._members] = self._labels
-        for row in np.setdiff1d(np.arange(len(labels)), self._members).tolist():
-            labels[row] = alive[np.argmax(self._bic(self._segments, row, alive) @ self.weights)]
+        rest = np.setdiff1d(np.arange(len(labels)), self._members)
+        scores = [
+            self._bic(row, rest, self._segments, self._segment_costs) @ self.weights for row in alive.tolist()
+        ]
+        labels[rest] = alive[np.argmax(scores, axis=0)]
         return labels.repeat(self._lengths)
 
-    def _bic(self, among: Sequence[Floats], row: int, others: Ints) -> Floats:
-        """Delta-BIC on the common scale, of a row of `among` with each other cluster: (others, streams)."""
-        ratios = [
-            likelihood_ratio(own[row], all_[others]) for own, all_ in zip(among, self._clusters, strict=True)
-        ]
-        frames = 1 / (1 / among[0][row, 0, 0] + 1 / self._clusters[0][others, 0, 0])
-        return PENALTY - np.column_stack(ratios) / self._scales / (1 + frames[:, None] / SATURATION)
+    def _bic(
+        self, row: int, others: Ints, sums: Sequence[Floats] | None = None, costs: Floats | None = None
+    ) -> Floats:
+        """Delta-BIC on the common scale, of a cluster with other clusters or segments: (others, streams)."""
+        sums, costs = sums or self._clusters, self._costs if costs is None else costs
+        together = [_cost(own[row] + each[others]) for own, each in zip(self._clusters, sums, strict=True)]
+        ratios = np.column_stack(together) - self._costs[row] - costs[others]  # `likelihood_ratio`
+        frames = 1 / (1 / self._clusters[0][row, 0, 0] + 1 / sums[0][others, 0, 0])
+        return PENALTY - ratios / self._scales / (1 + frames[:, None] / SATURATION)
+
+
+def _log_likelihoods(sums: Floats, values: Floats) -> Floats:
+    """Up to a constant, under the Gaussian of each `scatter`: -> (clusters, frames)."""
+    frames, means = sums[:, :1, :1], sums[:, :1, 1:] / sums[:, :1, :1]
+    centred = (sums + PRIOR * _spread(sums))[:, 1:, 1:] - frames * means.mT * means
+    roots = np.linalg.cholesky(centred / (frames + PRIOR))
+    distances = np.square((values - means) @ np.linalg.inv(roots).mT).sum(axis=2)
+    return -distances / 2 - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
 
 
 def _kl_curve(stream: Frames) -> Floats:

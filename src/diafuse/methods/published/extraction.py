@@ -9,7 +9,7 @@ import numpy as np
 from diafuse.audio.recording import Recording
 from diafuse.dsp import features
 from diafuse.dsp.features import HOP, WINDOW
-from diafuse.dsp.units import RATE, Floats, Ints
+from diafuse.dsp.units import RATE, Bools, Floats, Ints, to_samples
 from diafuse.errors import InputError
 from diafuse.methods.outcome import to_turns
 from diafuse.methods.published.framewise import Frames, principal, standardise
@@ -64,11 +64,12 @@ def extract(
     wanted: Sequence[str | Stream],
     models: Models,
     runtime: Runtime,
+    known: Sequence[tuple[float, float]] | None = None,
     *,
     cepstra: int,
     beamformed: bool,
 ) -> Speech:
-    """Find the speech and describe it. The MFCC are of the beamformer's sum, or of a plain mix."""
+    """Find the speech, unless it is `known`, and describe it. The MFCC are of the beamformer or of a mix."""
     frontend, progress = fit(recording, runtime), runtime.progress
     streams: dict[str, Stream | None] = {}
     notes = []
@@ -91,7 +92,9 @@ def extract(
     else:
         mono = (frontend.apply(audio).mono for audio in _blocks(recording, progress, "spectrum"))
     sound = _over(mono, lambda x: np.hstack([features.log_energy(x[None]), features.mfcc(x, cepstra)]))
-    frames = np.flatnonzero(detect_speech(sound[:, 0], sound[:, 1:]))
+    frames = np.flatnonzero(
+        detect_speech(sound[:, 0], sound[:, 1:]) if known is None else _within(known, len(sound))
+    )
     if not len(frames):
         return Speech(frames, tuple(streams), {}, {}, tuple(notes))
 
@@ -105,6 +108,14 @@ def extract(
         n: partial(hold, s, recording, frontend, frames, runtime) for n, s in streams.items() if s is not None
     }
     return Speech(frames, tuple(streams), framewise, spanwise, tuple(notes))
+
+
+def _within(spans: Sequence[tuple[float, float]], frames: int) -> Bools:
+    """The frames that touch any of some spans of seconds: -> (frames,)."""
+    inside = np.zeros(frames, bool)
+    for start, end in spans:
+        inside[max((to_samples(start) - WINDOW // 2) // HOP, 0) : -(-to_samples(end) // HOP)] = True
+    return inside
 
 
 def _delays(steering: Steering, frames: Ints) -> Frames:

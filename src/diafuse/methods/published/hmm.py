@@ -10,6 +10,7 @@ from diafuse.dsp.viterbi import decode
 from diafuse.fusion.weights import Rule
 from diafuse.methods.published.framewise import Frames
 from diafuse.methods.published.mixtures import Mixture, delta_bic, moments
+from diafuse.methods.published.pruning import evidence
 
 GAUSSIANS = 5  # in a first cluster's model of a stream
 HELD_GAUSSIANS = 1  # the same for delays, and other streams that are held from frame to frame
@@ -75,6 +76,21 @@ class HmmClusters:
         self._compare()
         self._merged(len(self))
 
+    def prune(self, fewest: int) -> None:
+        """Dissolve the clusters that are not speakers, weakest first. Decoding shares out their frames."""
+        while len(self) > fewest:
+            clusters = list(self._models)
+            likelihoods = joint(self._likelihoods(), self._weights[:, None])
+            found = evidence(likelihoods, np.searchsorted(clusters, self._labels), self._stride)
+            if found.min() >= 0:
+                return
+            likelihoods[weakest := int(found.argmin())] = -np.inf
+            dissolved = self._labels == clusters[weakest]
+            self._labels[dissolved] = np.take(clusters, likelihoods[:, dissolved].argmax(axis=0))
+            del self._models[clusters[weakest]]
+            self._resegment(SHORTEST // self._stride, ROUNDS)
+            self._compare()
+
     def finish(self) -> Ints:
         """Decode every frame, allowing shorter turns -> (frames,) of labels."""
         self._frames = [moments(stream.values) for stream in self._streams]
@@ -86,15 +102,19 @@ class HmmClusters:
         rows = np.flatnonzero(self._labels == cluster)
         return [frames[rows] for frames in self._frames]
 
+    def _likelihoods(self) -> Floats:
+        """-> (streams, clusters, frames)."""
+        return np.array(
+            [
+                [models[stream].log_likelihood(frames) for models in self._models.values()]
+                for stream, frames in enumerate(self._frames)
+            ]
+        )
+
     def _resegment(self, shortest: int, rounds: int) -> None:
         """Decode and retrain in turn. A cluster that wins no frame is gone."""
         for _ in range(rounds):
-            likelihoods = np.array(
-                [
-                    [models[stream].log_likelihood(frames) for models in self._models.values()]
-                    for stream, frames in enumerate(self._frames)
-                ]
-            )
+            likelihoods = self._likelihoods()
             if self._rule is None:
                 by_frame = inverse_entropy(likelihoods)
                 self._weights = by_frame.mean(axis=1, dtype=float)

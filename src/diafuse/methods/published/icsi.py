@@ -35,7 +35,13 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
 def features(recording: Recording, options: Options, models: Models, runtime: Runtime = QUIET) -> Speech:
     """Beamform, remove what is not speech, and keep the sum's MFCC and the delays that steered it."""
     return extract(
-        recording, asked_streams(options, STREAMS), models, runtime, cepstra=CEPSTRA, beamformed=True
+        recording,
+        asked_streams(options, STREAMS),
+        models,
+        runtime,
+        options.speech,
+        cepstra=CEPSTRA,
+        beamformed=True,
     )
 
 
@@ -56,6 +62,9 @@ def cluster(speech: Speech, weights: Weighing, options: Options, runtime: Runtim
         options.fewest,
         lambda n: runtime.progress("clustering", 1 - n / count),
     )
+    agglomerate(clusters, options.fewest)
+    if count >= MOST_CLUSTERS:  # a long meeting has enough overlap and noise to fill clusters of their own
+        clusters.prune(options.fewest)
     agglomerate(clusters, options.fewest, options.most)
     labels = clusters.finish()
     runtime.progress("clustering", 1.0)

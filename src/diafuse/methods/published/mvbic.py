@@ -30,7 +30,13 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
 def features(recording: Recording, options: Options, models: Models, runtime: Runtime = QUIET) -> Speech:
     """Remove what is not speech, and keep each channel's RMS level and the MFCC of their mix."""
     return extract(
-        recording, asked_streams(options, STREAMS), models, runtime, cepstra=CEPSTRA, beamformed=False
+        recording,
+        asked_streams(options, STREAMS),
+        models,
+        runtime,
+        options.speech,
+        cepstra=CEPSTRA,
+        beamformed=False,
     )
 
 
@@ -44,6 +50,11 @@ def cluster(speech: Speech, weights: Weighing, options: Options, runtime: Runtim
     streams = speech.streams(np.append(edges, middles))
     runtime.progress("clustering", 0.0)
     clusters = BicClusters(streams, edges, weights.rule, options.fewest)
+    agglomerate(clusters, options.fewest)
+    if speech.names != (
+        "mfcc",
+    ):  # on cepstra alone, any few Gaussians explain a speaker as well as their own
+        clusters.prune(options.fewest)
     agglomerate(clusters, options.fewest, options.most)
     labels = clusters.finish()
     runtime.progress("clustering", 1.0)

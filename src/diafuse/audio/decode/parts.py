@@ -9,7 +9,11 @@ from itertools import groupby, pairwise
 
 from diafuse.audio.decode.files import Extent, File
 
-WAV_OPTIONS = {"ignore_length": "1", "max_size": str(1 << 18)}  # large packets keep Python out of the way
+WAV_OPTIONS = {
+    "ignore_length": "1",
+    "max_size": str(1 << 18),  # bytes; large packets keep Python out of the way
+    "max_probe_packets": "1",  # or looking for a codec hidden in 16-bit samples takes a third of a second
+}
 WRONG_DELAY = re.compile(rb"\xff.{12,35}(?:Xing|Info).{116}Lav.{18}(\x02[\xf0-\xff])", re.DOTALL)
 MOST_CHUNKS = 1000  # before a WAV file's samples
 SIGNATURES = (b"\x1a\x45\xdf\xa3", b"\x30\x26\xb2\x75", b"caff", b"riff")  # Matroska, ASF, CAF, Wave64

@@ -19,6 +19,7 @@ type Clip = list[Stretch]
 
 GAP = RATE * 3 // 10  # samples of silence between stretches
 LEVEL = 0.05  # root mean square, to which a clip is brought
+SHORTEST_WORD = 0.02  # seconds
 LONGEST_WORD = 1.0  # seconds; a longer one has taken in what came before it
 WORD_TAIL = 0.3  # seconds of a word that say where it lies; its start often takes in the pause before it
 
@@ -54,11 +55,11 @@ def unpack(words: Sequence[TimedWord], clip: Clip) -> list[list[TimedWord]]:
     tails = [Word(word.text, max(word.start, word.end - WORD_TAIL), word.end, "") for word in words]
     found: list[list[TimedWord]] = [[] for _ in clip]
     for word, index in zip(words, map(int, speakers_of(tails, places)), strict=True):
-        place, offset = places[index], clip[index].start / RATE
-        first, last = (
-            offset + min(max(time - place.start, 0), place.duration) for time in (word.start, word.end)
-        )
-        found[index].append(replace(word, start=max(first, last - LONGEST_WORD), end=last))
+        own, shift = found[index], clip[index].start / RATE - places[index].start
+        first, last = clip[index].start / RATE, clip[index].stop / RATE
+        end = min(max(word.end + shift, first + WORD_TAIL, own[-1].end + SHORTEST_WORD if own else 0), last)
+        begin = min(max(word.start + shift, end - LONGEST_WORD), end - SHORTEST_WORD, last - WORD_TAIL)
+        own.append(replace(word, start=max(begin, own[-1].end if own else first), end=end))
     return found
 
 

@@ -12,7 +12,7 @@ from diafuse.errors import ModelError, needs_extra
 from diafuse.files import AnyPath, make_folder
 from diafuse.models.catalogue import Model, model_folder
 from diafuse.models.download import download
-from diafuse.runtime import Progress, Runtime
+from diafuse.runtime import Progress, Runtime, no_progress
 
 with needs_extra("asr"):
     from faster_whisper import download_model
@@ -29,9 +29,12 @@ _load = lru_cache(1)(Whisper)  # so that a batch's meetings share it
 
 
 def load_whisper(model: AnyPath, runtime: Runtime) -> Whisper:
-    """`model` is a size, a repository on the Hugging Face Hub, or a folder; converted or as published."""
-    folder = _local(Path(model)) if Path(model).is_dir() else _named(str(model), runtime.progress)
-    return _load(folder.absolute(), runtime.cores)
+    return _load(find_whisper(model, runtime.progress).absolute(), runtime.cores)
+
+
+def find_whisper(model: AnyPath, progress: Progress = no_progress) -> Path:
+    """The converted folder for a size, a repository on the Hugging Face Hub or a folder, in either layout."""
+    return _local(Path(model)) if Path(model).is_dir() else _named(str(model), progress)
 
 
 def _local(folder: Path) -> Path:

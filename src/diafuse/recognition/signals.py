@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Sequence
 from copy import replace
 from itertools import accumulate
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from diafuse.audio.protocol import Audio
+from diafuse.audio.track import scratch_error
 from diafuse.dsp.units import RATE, Floats, to_samples
+from diafuse.recognition.dereverberation import SAMPLE, Dereverberated, can_dereverberate
 from diafuse.result import Result
 from diafuse.result.turns import Turn, merged
 from diafuse.runtime import Runtime
@@ -17,7 +20,6 @@ from diafuse.separation.signals import separate
 
 MARGIN = 0.2  # seconds around a turn, whose edges may cut a soft sound
 BRIDGED = 0.5  # seconds between a speaker's margins, under which the pause is kept
-SAMPLE = np.dtype(np.float16)  # rounding lies 66 dB under the signal
 LAG = RATE // 40  # samples by which two microphones in a room may differ
 
 
@@ -77,7 +79,15 @@ def separated(result: Result, audio: Audio, file: IO[bytes], runtime: Runtime) -
     # Separation has margins of its own, so it is told only of the pauses.
     bridged = replace(result, turns=tuple(merged(result.turns, BRIDGED + 2 * MARGIN)))
     renamed = Runtime(runtime.threads, lambda stage, done: runtime.progress("separating", done))
-    return Signals(spans, bridged.speakers, separate(bridged, audio, 0.0, renamed) if spans else (), file)
+    if not spans:
+        return Signals([], [], [], file)
+    try:
+        with TemporaryFile() as scratch:
+            if can_dereverberate(audio):
+                audio = Dereverberated(audio, scratch, runtime)
+            return Signals(spans, bridged.speakers, separate(bridged, audio, 0.0, renamed), file)
+    except OSError as error:
+        raise scratch_error(error) from None
 
 
 def likeness(x: Floats, y: Floats) -> float:

@@ -14,14 +14,18 @@ from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens, merge_punctuations
+from faster_whisper.vad import get_vad_model
 
-from diafuse.dsp.units import Floats
+from diafuse.dsp.units import Bools, Floats, to_samples
 from diafuse.errors import InputError, ModelError
 from diafuse.recognition import Hypothesis, TimedWord
 
 MOST_HINT_TOKENS = 220  # the half of the decoder's context that is for a prompt
 LOOPING = 2.4  # text that zlib shrinks by more than this repeats itself; Whisper's own threshold
 LONGEST_REPEAT = 4  # tokens, when a clip that looped is decoded again
+VAD_FRAME = 512  # samples
+VOICED = 0.3  # a chance of speech; low, since the diarization has found speech here already
+REACH = 0.3  # seconds by which a word's times may be out
 OPENING, CLOSING = "\"'“¿¡([{-", "\"'.。,，!！?？:：”)]}、"  # noqa: RUF001
 
 
@@ -49,6 +53,20 @@ class Whisper:
     def recognise(
         self, clips: Sequence[Floats], language: str | None, hints: Sequence[str]
     ) -> list[Hypothesis]:
+        """A clip without a voice is not decoded, and a word far from any voice is dropped."""
+        voiced = [_voiced(clip) for clip in clips]
+        spoken = [clip for clip, frames in zip(clips, voiced, strict=True) if frames.any()]
+        language, found = self._transcribe(spoken, language, hints) if spoken else (language, [])
+        return [
+            Hypothesis(
+                [word for word in found.pop(0) if _near(word, frames)] if frames.any() else [], language
+            )
+            for frames in voiced
+        ]
+
+    def _transcribe(
+        self, clips: Sequence[Floats], language: str | None, hints: Sequence[str]
+    ) -> tuple[str, list[list[TimedWord]]]:
         model = self._model
         spectra = [model.feature_extractor(clip)[:, :-1] for clip in clips]
         # One at a time: a batch is no quicker here, and its attention takes gigabytes.
@@ -57,14 +75,14 @@ class Whisper:
         tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
         terms = f"{', '.join(hints)}." if hints else None  # without the stop, Whisper leaves out its own
         prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=terms)
-        hypotheses = []
+        found = []
         for one, spectrum, tokens in zip(
             encoded, spectra, self._decode(encoded, tokenizer, prompt), strict=True
         ):
             if get_compression_ratio(tokenizer.decode(tokens)) > LOOPING:
                 (tokens,) = self._decode([one], tokenizer, prompt, LONGEST_REPEAT)
-            hypotheses.append(Hypothesis(self._align(one, spectrum.shape[1], tokenizer, tokens), language))
-        return hypotheses
+            found.append(self._align(one, spectrum.shape[1], tokenizer, tokens))
+        return language, found
 
     def _language(self, encoded: Sequence[Floats], lengths: Sequence[int]) -> str:
         """The likeliest language of all the clips, each counting by its length."""
@@ -101,6 +119,17 @@ class Whisper:
             for word in words
             if word["word"].strip()
         ]
+
+
+def _voiced(clip: Floats) -> Bools:
+    """Where Silero's detector, which comes with faster-whisper, finds a voice: (samples,) -> (frames,)."""
+    chances = get_vad_model()(np.pad(clip, (0, -len(clip) % VAD_FRAME)))  # a copy, as it writes to its input
+    return np.asarray(chances).ravel() > VOICED
+
+
+def _near(word: TimedWord, voiced: Bools) -> bool:
+    first, last = (max(to_samples(time), 0) // VAD_FRAME for time in (word.start - REACH, word.end + REACH))
+    return bool(voiced[first : last + 1].any())
 
 
 def _batch(encoded: Sequence[Floats]) -> StorageView:

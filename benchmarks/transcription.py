@@ -3,8 +3,8 @@
     python benchmarks/transcription.py MEETINGS --sentences SENTENCES --asr-model base
 
 MEETINGS holds a folder `<set-up>-<n>` for each meeting, at any depth, with `recorder*.flac` and
-`reference.seglst.json`. With `--sentences`, they are first rendered into it, in simulated rooms. SENTENCES has
-a sound file for each speaker, and `text.tsv`: the speaker, first sample, last sample and text of each sentence.
+`reference.seglst.json`. With `--sentences`, they are first rendered into it, in simulated rooms. SENTENCES
+has a sound file for each speaker, and `text.tsv`: each sentence's speaker, first and last sample, and text.
 
 Both sides use one model with eight-bit weights and greedy search, on one thread, and the same diarization.
 The mix is the mean of the first recorder's channels. Its transcript is kept beside it, for the next run.
@@ -67,7 +67,7 @@ def render(sentences, folder, setup, seed):
     recorders = SETUPS[setup].record(Scene(rng, phrases, SPEAKERS, SAMPLES))
     names = [f"S{speaker}" for speaker in range(SPEAKERS)]
     peaks = [np.abs(audio).max() / 0.7 for audio in recorders]
-    Meeting(tuple(map(np.divide, recorders, peaks)), reference(phrases, names)).save(folder)
+    Meeting(tuple(map(np.divide, recorders, peaks, strict=True)), reference(phrases, names)).save(folder)
     segments = [
         {
             "session_id": folder.name,

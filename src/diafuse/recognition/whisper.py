@@ -23,6 +23,7 @@ from diafuse.recognition import Hypothesis, TimedWord
 MOST_HINT_TOKENS = 220  # the half of the decoder's context that is for a prompt
 LOOPING = 2.4  # text that zlib shrinks by more than this repeats itself; Whisper's own threshold
 LONGEST_REPEAT = 4  # tokens, when a clip that looped is decoded again
+GUESSED = 0.2  # a confidence; where no word of a clip reaches it, the decoder only had to say something
 VAD_FRAME = 512  # samples
 VOICED = 0.3  # a chance of speech; low, since the diarization has found speech here already
 REACH = 0.3  # seconds by which a word's times may be out
@@ -114,6 +115,8 @@ class Whisper:
             return []
         (words,) = self._model.find_alignment(tokenizer, [tokens], _batch([encoded]), frames)
         merge_punctuations(words, OPENING, CLOSING)
+        if max((word["probability"] for word in words if word["word"]), default=0) < GUESSED:
+            return []
         return [
             TimedWord(word["word"], float(word["start"]), float(word["end"]), float(word["probability"]))
             for word in words

@@ -115,7 +115,7 @@ def test_what_is_not_audio_is_named_with_its_cause(tmp_path):
     causes = {
         tmp_path / "text.wav": "not audio",
         tmp_path / "empty.wav": "empty",
-        tmp_path / "missing.wav": "No such file",
+        tmp_path / "missing.wav": "No such file|not found|cannot find",
         tmp_path: "folder",
         write(tmp_path / "film.mkv", codec="flac", video=True): "no audio stream",
         write(tmp_path / "nan.wav", np.r_[PAIR[0], np.nan], codec="pcm_f32le"): "NaN",

@@ -128,7 +128,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_saving_and_converting():
-    run_recipe("diafuse.load")
+    run_recipe("minutes.vtt")
     assert "<v Linda>Good morning, both.</v>" in Path("minutes.vtt").read_text("utf-8")
 
 

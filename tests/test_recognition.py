@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import soundfile
 from scipy import signal
 
 import diafuse
@@ -185,6 +186,14 @@ def test_whisper_on_the_example(whisper, example):
     truth = json.loads(example.with_suffix(".json").read_bytes())["segments"]
     assert len(result.words) == pytest.approx(sum(len(each["text"].split()) for each in truth), rel=0.06)
     assert next(w.start for w in result.words if bare(w.text) == "wonderful") == pytest.approx(16.8, abs=0.3)
+
+
+def test_whisper_goes_on_when_it_runs_out_of_tokens(whisper, example, monkeypatch):
+    monkeypatch.setattr(whisper._model, "max_length", 50)
+    (found,) = whisper.recognise([soundfile.read(example, 10 * RATE, dtype="float32")[0][:, 0]], "en", ())
+    text = bare("".join(word.text for word in found.words))
+    assert text.startswith("goodmorning") and text.count("left") == text.count("stillneed") == 1
+    assert found.words[-1].end > 9
 
 
 def test_whisper_finds_no_words_in_silence_noise_or_a_tune(whisper):

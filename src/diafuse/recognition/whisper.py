@@ -6,6 +6,7 @@ at random when it is unsure. Here a clip is one window, and the same audio alway
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from ctranslate2 import StorageView
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
-from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens, merge_punctuations
+from faster_whisper.transcribe import get_suppressed_tokens, merge_punctuations
 from faster_whisper.vad import get_vad_model
 
 from diafuse.dsp.units import Bools, Floats, to_samples
@@ -21,7 +22,9 @@ from diafuse.errors import InputError, ModelError
 from diafuse.recognition import Hypothesis, TimedWord
 
 MOST_HINT_TOKENS = 220  # the half of the decoder's context that is for a prompt
-LOOPING = 2.4  # text that zlib shrinks by more than this repeats itself; Whisper's own threshold
+SPARE_TOKENS = 5  # of the other half, which the start of a transcript takes
+PHRASE_TOKENS = 8  # several characters even in scripts that take a token for each byte
+LOOPING = 0.3  # the share of such phrases that are repeats, in a clip where the decoder went round in circles
 LONGEST_REPEAT = 4  # tokens, when a clip that looped is decoded again
 GUESSED = 0.2  # a confidence; where no word of a clip reaches it, the decoder only had to say something
 VAD_FRAME = 512  # samples
@@ -77,12 +80,22 @@ class Whisper:
         terms = f"{', '.join(hints)}." if hints else None  # without the stop, Whisper leaves out its own
         prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=terms)
         found = []
-        for one, spectrum, tokens in zip(
-            encoded, spectra, self._decode(encoded, tokenizer, prompt), strict=True
-        ):
-            if get_compression_ratio(tokenizer.decode(tokens)) > LOOPING:
+        decoded = self._decode(encoded, tokenizer, prompt)
+        for clip, one, spectrum, tokens in zip(clips, encoded, spectra, decoded, strict=True):
+            if _loops(tokens):
                 (tokens,) = self._decode([one], tokenizer, prompt, LONGEST_REPEAT)
-            found.append(self._align(one, spectrum.shape[1], tokenizer, tokens))
+            words = self._align(one, spectrum.shape[1], tokenizer, tokens)
+            # Some scripts need more tokens than the decoder has room for: go on from where it stopped.
+            if (
+                len(tokens) + SPARE_TOKENS >= model.max_length // 2
+                and len(words) > 2
+                and (cut := words[-2].start) > 1
+            ):
+                (rest,) = self.recognise([clip[to_samples(cut) :]], language, hints)
+                words[-2:] = (
+                    replace(word, start=word.start + cut, end=word.end + cut) for word in rest.words
+                )
+            found.append(words)
         return language, found
 
     def _language(self, encoded: Sequence[Floats], lengths: Sequence[int]) -> str:
@@ -122,6 +135,11 @@ class Whisper:
             for word in words
             if word["word"].strip()
         ]
+
+
+def _loops(tokens: Sequence[int]) -> bool:
+    phrases = [tuple(tokens[start : start + PHRASE_TOKENS]) for start in range(len(tokens) - PHRASE_TOKENS)]
+    return len(set(phrases)) < (1 - LOOPING) * len(phrases)
 
 
 def _voiced(clip: Floats) -> Bools:

@@ -22,7 +22,7 @@ from diafuse import formats
 from diafuse.errors import DiafuseError
 from diafuse.files import make_folder
 from diafuse.fusion.weights import RULES
-from diafuse.models.hub import voice_model_path
+from diafuse.models.loading import voice_model_path
 from diafuse.options import STREAMS
 from diafuse.scoring import Score, score
 from diafuse.simulate import HARDSHIPS, SETUPS, simulate

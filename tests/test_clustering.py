@@ -1,18 +1,21 @@
 """From segments to speakers, on made-up vectors whose speakers are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from diafuse.methods.fused.classifiers import load_network
+from diafuse.methods.fused import config
 from diafuse.methods.fused.clustering import cluster
-from diafuse.methods.fused.clusters import Clusters
-from diafuse.methods.fused.counting import prune
 from diafuse.methods.fused.embeddings import Embeddings
+from diafuse.methods.fused.head_count import make_up
 from diafuse.methods.fused.segmentation import Segmentation, window_borders, window_starts
 from diafuse.methods.fused.segments import cut_solo, pair_segments
 from diafuse.methods.fused.similarity import fuse
-from diafuse.methods.fused.statistics import find_neighbours
+from diafuse.methods.fused.trust import pairs_by_label, pairs_by_score, separations
+from diafuse.methods.fused.voice_clustering import cluster_by_voice
 from diafuse.models.segmenter import WINDOW_FRAMES
+from diafuse.result.turns import Turn
 from diafuse.streams.place import PLACE_PARTS
 from diafuse.streams.spectrum import SPECTRUM_PARTS
 
@@ -36,46 +39,51 @@ def conversation(turns, seed):
         return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
 
     streams = {"mfcc": vectors(sum(SPECTRUM_PARTS), 1.3), "place": vectors(sum(PLACE_PARTS), 1)}
-    return (
-        fuse(pair_segments(Segmentation(best.size, starts, classes), spans, streams), "balanced"),
-        vectors(192, 1.1),
-        who,
-    )
+    segments = pair_segments(Segmentation(best.size, starts, classes), spans, streams)
+    voices = vectors(192, 1.1)
+    embeddings = Embeddings(segments, lambda own: voices[np.searchsorted(spans[:, 0], own[:, 0])])
+    return fuse(segments, "balanced"), embeddings, who
 
 
 @pytest.mark.parametrize("turns", [[30], [20, 20], [40, 30, 4], [8] * 12, [150, 150, 60, 4]], ids=str)
 @pytest.mark.parametrize("seed", [0, 1])
 def test_everyone_is_found_and_most_segments_are_never_embedded(turns, seed):
     similarity, embeddings, who = conversation(turns, seed)
-    voices = Embeddings(similarity, embeddings.__getitem__)
-    labels = cluster(similarity, voices)
+    labels = cluster(similarity, embeddings)
     assert labels.max() + 1 == len(set(zip(labels, who, strict=True))) == len(turns)
-    assert voices.vectors.any(axis=1).mean() < 0.5
+    assert embeddings.done.mean() < 0.5
 
 
-@pytest.mark.parametrize(("embedded", "left"), [(True, 2), (False, 1)])
-def test_two_long_clusters_with_voices_of_their_own_are_kept_whatever_the_network_says(embedded, left):
-    similarity, embeddings, who = conversation([15, 15], 0)
-    labels = np.where(np.arange(len(who)) % 2, 2 * who, 2 * who + 1)  # each person in two clusters
-    clusters = Clusters(
-        similarity, find_neighbours(similarity), labels, embedded * embeddings, load_network("merging")
-    )
-    assert len(prune(clusters, load_network("counting"), bar=100)) == left
-
-
-def test_someone_whose_sound_changes_half_way_is_not_kept_apart_by_it():
-    similarity, embeddings, who = conversation([30], 0)
-    late = np.arange(len(who)) > len(who) // 2
-    embeddings[late] = embeddings[late, ::-1]
-    clusters = Clusters(
-        similarity, find_neighbours(similarity), late * 1, embeddings, load_network("merging")
-    )
-    assert len(prune(clusters, load_network("counting"), bar=100)) == 1
-
-
+@pytest.mark.parametrize("lead", [cluster, cluster_by_voice])
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 9])
-def test_a_head_count_is_met_by_joining_or_parting_whole_people(count):
+def test_a_head_count_is_met_by_joining_or_parting_whole_people(count, lead):
     similarity, embeddings, who = conversation([15, 12, 9], 0)
-    labels = cluster(similarity, Embeddings(similarity, embeddings.__getitem__), count)
-    assert labels.max() + 1 == count
-    assert len(set(zip(labels, who, strict=True))) == max(count, 3)
+    labels = lead(similarity, embeddings, count)
+    assert labels.max() + 1 == (count if lead is cluster else min(count, 3))
+    assert len(set(zip(labels, who, strict=True))) == max(labels.max() + 1, 3)
+
+
+@pytest.mark.parametrize("turns", [[30], [40, 30, 4], [8] * 12, [300, 300, 60, 12]], ids=str)
+def test_the_voice_alone_finds_everyone_within_its_budget(turns):
+    similarity, embeddings, who = conversation(turns, 0)
+    labels = cluster_by_voice(fuse(similarity.segments.only("mfcc"), "balanced"), embeddings)
+    assert labels.max() + 1 == len(set(zip(labels, who, strict=True))) == len(turns)
+    assert embeddings.done.sum() <= config.MOST_EMBEDDED
+
+
+def test_counted_speakers_who_were_not_found_take_what_is_cheapest():
+    turns = [Turn(0, 9, "0", 0.9), Turn(4, 5, "1", 0.3), Turn(9, 15, "1", 0.9)]
+    made = make_up(turns, 4)
+    assert [(turn.start, turn.end) for turn in made if turn.speaker not in "01"] == [(4, 4.75), (4.75, 5)]
+    assert make_up(turns, 2) == turns
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_only_a_stream_that_knows_speakers_again_earns_trust(seed):
+    similarity, _, who = conversation([8, 7, 5], seed)
+    rng, segments = np.random.default_rng(seed), similarity.segments
+    noise = rng.normal(size=(len(who), 16))
+    streams = {"noise": noise, "drift": noise.cumsum(axis=0), "place": segments.vectors["place"]}
+    for pairs in (pairs_by_label(segments, who), pairs_by_score(segments, similarity.spectrum)):
+        found = separations(replace(segments, vectors=streams), pairs)
+        assert [name for name in found if found[name] >= config.TRUSTED_SEPARATION] == ["place"]

@@ -1,9 +1,12 @@
 """The default method, on the example meeting and on real clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 from recordings import RATE, cut, meeting
 
 import diafuse
@@ -13,7 +16,9 @@ from diafuse.methods.fused.classifiers import load_network
 from diafuse.methods.fused.segmentation import Segmentation, window_starts
 from diafuse.methods.fused.segments import cut_solo, pair_segments
 from diafuse.models.segmenter import WINDOW_FRAMES
+from diafuse.result.turns import merged
 from diafuse.runtime import QUIET
+from diafuse.simulate.hardships import through_devices
 from diafuse.streams.spectrum import Spectrum
 
 
@@ -72,11 +77,75 @@ class Noise:
         return np.random.default_rng(spans.ravel()).normal(size=(len(spans), 16))
 
 
-@pytest.mark.parametrize("extra", [Noise(), Spectrum("copy")], ids=["noise", "copy"])
-def test_a_useless_stream_changes_nothing(example, plain, extra):
-    result = diafuse.diarize(example, streams=["mfcc", "place", extra])
-    assert extra.name in result.weights
+def test_a_stream_of_noise_earns_no_weight_and_changes_nothing(example, plain):
+    result = diafuse.diarize(example, streams=["mfcc", "place", Noise()])
+    assert (result.weights["noise"], result.turns) == (0, plain.turns)
+
+
+def test_a_copy_of_a_stream_does_no_harm(example, plain):
+    result = diafuse.diarize(example, streams=["mfcc", "place", Spectrum("copy")])
     assert der(example, result) == pytest.approx(der(example, plain), abs=0.5)
+
+
+@pytest.mark.parametrize("hardship", ["wandering_echo", "joint_stereo"])
+def test_a_channel_that_says_nothing_gives_the_result_of_the_mix(hardship, voice_model):
+    audio = through_devices(meeting()[:1].copy(), [hardship], 0)
+    both, mix = (
+        diafuse.diarize(own, sample_rate=RATE, voice_model=voice_model) for own in (audio, audio.mean(axis=0))
+    )
+    assert both.weights.get("place", 0) == 0
+    assert diafuse.score(mix, both).der < 4
+
+
+def test_a_channel_replaces_a_mix_that_clipping_has_spoilt(example):
+    audio = meeting() / np.percentile(np.abs(meeting()), 67)
+    audio = audio.clip(-1, 1)
+    every, mix = (diafuse.diarize(own, sample_rate=RATE) for own in (audio, audio.mean(axis=0)))
+    assert der(example, every) < der(example, mix) / 2
+
+
+def test_music_is_neither_speech_nor_a_speaker(example, voice_model):
+    if not (tunes := sorted(Path("/usr/share/asterisk/moh").glob("reno*.wav"))):
+        pytest.skip("needs Debian's asterisk-moh-opsound-wav")
+    music = soxr.resample(*soundfile.read(tunes[0], start=80_000, frames=240_000, dtype="float32"), RATE)
+    talk = meeting()[0]
+    result = diafuse.diarize(
+        np.r_[music * talk.std() / music.std(), talk], sample_rate=RATE, voice_model=voice_model
+    )
+    assert len(result.speakers) == 3
+    assert result.turns[0].start > 29
+
+
+def test_known_speech_is_all_given_a_speaker_and_nothing_else(example):
+    regions = [(0.5, 12.0), (20.0, 30.0)]
+    turns = diafuse.diarize(example, end=40, speech=regions).turns
+    assert [(t.start, t.end) for t in merged(replace(t, speaker="any") for t in turns)] == regions
+
+
+def test_progress_runs_once_on_a_call(example):
+    audio, shares = np.zeros((2, 40 * RATE), np.float32), {}
+    audio[0, : 20 * RATE], audio[1, 20 * RATE :] = np.split(cut(meeting(), 0, 40)[0], 2)
+    diafuse.diarize(
+        audio, sample_rate=RATE, progress=lambda stage, done: shares.setdefault(stage, []).append(done)
+    )
+    assert shares["listening"] == sorted(shares["listening"]) and 0.5 in shares["listening"]
+    assert shares["deciding"] == [0.5, 1]
+
+
+def test_a_person_with_a_track_of_their_own_and_a_second_of_speech_is_a_speaker():
+    audio = np.zeros((2, 70 * RATE), np.float32)
+    audio[0, : 65 * RATE], audio[1, 67 * RATE : 67 * RATE + 19_200] = (
+        meeting()[0, : 65 * RATE],
+        cut(meeting(), 1, 3)[0, :19_200],
+    )
+    assert diafuse.diarize(audio, sample_rate=RATE).turns[-1].start == pytest.approx(67, abs=0.2)
+
+
+def test_turns_of_a_speaker_made_of_scraps_are_the_least_confident(example):
+    turns = diafuse.diarize(example, speakers=4, channels=[1]).turns
+    assert all(0 <= turn.confidence <= 1 for turn in turns)
+    longest = max(turns, key=lambda turn: turn.duration)
+    assert min(turn.confidence for turn in turns) < 0.7 < longest.confidence
 
 
 def test_streams_that_cannot_work_are_named(clip):
@@ -115,7 +184,7 @@ def test_segments_are_solo_speech_paired_by_local_speaker():
     best = np.repeat([1, 4, 2, 0, 3, 1, 0], [80, 20, 30, 20, 5, 20, 119])  # A, AB, B, -, a blip of C, A, -
     classes, starts = np.eye(7, dtype=np.float32)[best][None], np.array([0])
     segments = pair_segments(Segmentation(294, starts, classes), cut_solo(classes, starts, [0, 294]), {})
-    assert segments.spans.tolist() == [[0, 40], [40, 80], [100, 130], [155, 175]]
+    assert segments.spans.tolist() == [[0, 40], [40, 80], [100, 130], [157, 175]]
     assert segments.same.tolist() == [[0, 1], [0, 3], [1, 3]]
     assert segments.different.tolist() == [[0, 2], [1, 2], [2, 3]]
     assert segments.joined.tolist() == [[0, 1]]

@@ -40,6 +40,14 @@ class Runtime:
         advance = partial(self.progress, stage) if stage else lambda done: self.check()
         return parallel_map(work, items, self.cores, advance)
 
+    def in_parts(self, count: int) -> list[Runtime]:
+        """A runtime for each of some jobs in a row, whose progress together runs from 0 to 1 once."""
+
+        def report(part: int, stage: str, done: float) -> None:
+            self.progress(stage, (part + done) / count)
+
+        return [Runtime(self.threads, partial(report, part), self.cancel) for part in range(count)]
+
     def check(self) -> None:
         """Raise `Cancelled` if the caller has asked for that."""
         if self.cancel is not None and self.cancel.is_set():

@@ -84,12 +84,12 @@ def decide(talk: Floats) -> Bools:
     return talk + (talk.sum(axis=0) - rank).clip(0, 1) > 1
 
 
-def smooth(speech: Bools) -> Bools:
+def smooth(speech: Bools, shortest_pause: int = config.SHORTEST_PAUSE_STEPS) -> Bools:
     """Close the gaps that are too short to be pauses, then drop turns too short to be words."""
     speech = speech.copy()
     for row in speech:
         for start, stop in runs(~row):
-            row[start:stop] = start > 0 and stop < len(row) and stop - start < config.SHORTEST_PAUSE_STEPS
+            row[start:stop] = start > 0 and stop < len(row) and stop - start < shortest_pause
         for start, stop in runs(row):
             row[start:stop] = stop - start >= config.SHORTEST_TURN_STEPS
     return speech

@@ -1,6 +1,6 @@
-"""From segments to speakers: the cheap streams first, and the voice model only for uncertain merges."""
+"""Clustering led by the cheap streams: they go first, and the voice model only for uncertain merges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,26 +14,11 @@ from diafuse.methods.fused.classifiers import Network, load_network
 from diafuse.methods.fused.clusters import Clusters
 from diafuse.methods.fused.counting import prune, prune_to
 from diafuse.methods.fused.embeddings import Embeddings
-from diafuse.methods.fused.features import Features
 from diafuse.methods.fused.similarity import Similarity
 from diafuse.methods.fused.statistics import COUNT, Neighbours, find_neighbours
 
 SECTION_SEGMENTS = 300  # compared all with all; about seven minutes
 MOST_CLUSTERS = 200  # left open at once; past that, uncertain merges are settled before going on
-
-
-def cluster_groups(groups: Sequence[Features], fewest: int, most: int) -> list[Ints]:
-    """Each channel group's labels. Speakers that a head count adds go where there is most talk a head."""
-    labels = [cluster(group.similarity, group.embeddings) for group in groups]
-    found = np.array([own.max() + 1 for own in labels])
-    speech, counts = np.array([group.seconds for group in groups]), found.copy()
-    while counts.sum() < min(fewest, sum(map(len, labels))):
-        counts[np.argmax(speech / counts)] += 1
-    while counts.sum() > most:
-        counts[np.argmin(np.where(counts > 1, speech / counts, np.inf))] -= 1
-    for index in np.flatnonzero(counts != found).tolist():
-        labels[index] = cluster(groups[index].similarity, groups[index].embeddings, int(counts[index]))
-    return labels
 
 
 def cluster(similarity: Similarity, embeddings: Embeddings, count: int | None = None) -> Ints:
@@ -97,10 +82,10 @@ class Merger:
 
     def _embed_uncertain(self, clusters: Clusters) -> Clusters:
         """Embed more segments of the clusters whose merge is uncertain, and make the merges then sure."""
-        for quota, fewest in config.EMBEDDING_ROUNDS:
+        for quota, fewest in config.EMBEDDING_ROUNDS if self.embeddings.available else ():
             large = clusters.sizes[:, COUNT] >= fewest
             uncertain = large & (clusters.odds[:, large] > config.UNCERTAIN_ODDS).any(axis=1)
-            if self.embeddings.fill(clusters.labels, np.flatnonzero(uncertain), quota):
+            if self.embeddings.fill(clusters.labels, np.flatnonzero(uncertain), quota, self.similarity.fused):
                 clusters = self._merged(clusters.labels)
         return clusters
 

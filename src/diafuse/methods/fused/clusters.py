@@ -65,13 +65,12 @@ class Clusters:
     def features(self, a: Ints, b: Ints) -> Inputs:
         """The network's inputs for pairs of clusters, given as two of (pairs,)."""
         a, b = np.where(self.sizes[a, SECONDS] >= self.sizes[b, SECONDS], [a, b], [b, a])
-        sums, sizes = self.pair_sums(a, b), np.moveaxis(self.sizes[[a, b]], -1, 0)
+        sums, sizes = (
+            np.moveaxis(self._sums[[a, a, b], [b, a, b]], -1, 0),
+            np.moveaxis(self.sizes[[a, b]], -1, 0),
+        )
         rest = np.moveaxis(self._totals[[a, b]], -1, 0) - sums[:, :1] - sums[:, 1:]
         return {**pair_features(sums, sizes, rest, self._similarity), **self._meeting}
-
-    def pair_sums(self, a: Ints, b: Ints) -> Floats:
-        """(sums, 3, pairs): across the two clusters, within a, within b."""
-        return np.moveaxis(self._sums[[a, a, b], [b, a, b]], -1, 0)
 
     def _score(self, a: Ints, b: Ints) -> None:
         odds = classify(self._network, self.features(a, b))

@@ -4,33 +4,73 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 """
 
 # Segmentation
-SHORT_SECONDS = 180.0  # so short a recording says little and costs little, so it gets denser windows
+DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between windows without a wide array: from 1 s to 6.6 s,
+MOST_WINDOWS = 150  # as dense as this many allow; their mean does not depend on where the recording starts
+CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
 LONGEST_SEGMENT_FRAMES = 45  # 1.5 s; more too often hides a change of speaker
 LEAST_LOCAL_ACTIVITY = 0.3  # the mean probability that a local speaker talks in a segment that is theirs
-LEAST_GROUP_SECONDS = 1.25  # of solo speech in a channel group; less is a stray sound,
+SUSPECT_SILENCE = 0.15  # its mean probability in a segment, above which the voice model checks for a voice
+NOISE_COSINE = 0.65  # with the embedding of white noise; music lies above 0.7, and speech under 0.35
+LEAST_GROUP_SECONDS = 0.6  # of solo speech in a channel group; less is a stray sound,
 LEAST_GROUP_SHARE = 0.03  # unless it is this much of a short recording's
 
-# Clustering
+# Trust
+BETTER_CHANNEL = (
+    1.1  # times the mix's speech, which the segmenter must find in one channel for it to replace the mix
+)
+DISTANT_FRAMES = (
+    300,
+    1800,
+)  # 10 to 60 s between two segments: in different windows, but mostly the same seats
+JUDGED_SEGMENT_FRAMES = 21  # 0.7 s; a shorter segment is too noisy to judge a stream by
+TRUSTED_SEPARATION = (
+    1.5  # separation, in deviations; a second channel that tells nothing of place stays under it
+)
+FRAME_SEPARATIONS = (
+    1.5,
+    2.7,
+)  # d' between which trust in place rises from 0 to 1; below, it loses on real speech
+LEADING_TRUST = 0.8  # in place, from which it leads the clustering
+
+# Clustering by voice
+FIRST_EMBEDDED, MOST_EMBEDDED = 200, 300  # segments, at 20 ms each: all of those in about seven minutes
+SAME_VOICE_LIKENESS = 0.7  # two people stay under 0.6, and one person's clusters above 0.8
+COUNTED_LIKENESSES = (0.75, 0.8)  # tried in turn when the user counts more speakers
+SMALL_CLUSTER_MARGIN = 0.2  # of likeness, over the root of a cluster's seconds
+VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions are far from independent
+OTHER_COSINE = (
+    0.24  # between two people in one recording; a segment's fit to a cluster is measured from there
+)
+SIZE_PRIOR = 0.5  # the power of a cluster's seconds in its prior; with 1, quiet speakers are lost
+LONE_SECONDS = 0.1  # what a cluster counts for there, to a segment that is alone in it
+STREAM_WEIGHT = 0.25  # of the other streams' log-odds beside an embedding, as they err where it does
+STREAM_WEIGHT_ALONE = 0.5  # and where there is none
+VOTE_ODDS = 1.0  # log-odds for each of the segmenter's pairs, where there is no embedding
+CENTROID_SEGMENTS = 3  # embedded, at least, behind a speaker's stored embedding
+
+# Clustering by the cheap streams
 LINKAGE_STOP = 1.1  # the score alone joins only what is more alike than the usual same-speaker pair (1)
 NEAR_FRAMES = 900  # 30 s; segments this close were spoken from the same seats
 SURE_ODDS = 2.0  # log-odds at which merging one second of speech needs no more evidence
 UNCERTAIN_ODDS = -2.5  # log-odds above which a pair of clusters is worth the voice model's time
-EMBEDDING_ROUNDS = ((2, 2), (4, 3), (12, 8))  # segments embedded of each cluster, if both have so many
+EMBEDDING_ROUNDS = ((2, 1), (5, 3))  # segments embedded of each cluster, if both have so many
 
 # Speaker counting
 ODDS_WITHOUT_VOICE = (
     -0.75
 )  # log-odds that keep a cluster with no voice model, as real voices then merge easily
+COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
-LONG_SECONDS, WELL_EMBEDDED = 15.0, 5  # of a cluster, and its segments embedded, for its voice to decide
-OWN_VOICE_LIKENESS = 0.6  # under it, over nine in ten such pairs that take turns are two people
-TAKING_TURNS = 0.25  # of two clusters' pairs that the segmenter parts; one person's stay under 0.2
-PLAIN_SECONDS, PLAIN_ODDS = 60.0, -3.0  # a cluster this long, with log-odds this low, is part of another
 
 # Resegmentation
+SPEECH_POWER = 0.75  # on the segmenter's probability, which is too low for real speech: 0.4 counts as a half
+FAR_SPEAKER = 0.2  # what a speaker's share of the section counts for beside their share of the nearest 10 s
+UNNAMED_ODDS, NAMED_ODDS = 10.0, 3.0  # log-odds for a unit of cosine with a mixture's embedding
 SURE_SILENCE = 0.7  # the segmenter's probability above which a frame teaches the noise model
 SURE_SPEECH, SURE_POWER = 0.7, 6  # the floor under the network passes 1/2 where the segmenter is 95% sure
-SHORTEST_PAUSE_STEPS, SHORTEST_TURN_STEPS = 12, 11  # 135 and 124 ms; less is no pause, and no word
+SHORTEST_PAUSE_STEPS = 12  # 135 ms; with place, a shorter gap is no pause
+SHORTEST_PLAIN_PAUSE_STEPS = 40  # 450 ms; the segmenter alone cuts real turns at shorter ones
+SHORTEST_TURN_STEPS = 11  # 124 ms; less is no word

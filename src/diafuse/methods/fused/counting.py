@@ -6,27 +6,20 @@ and not much like either, while a few seconds from a third person are like nobod
 
 import numpy as np
 
-from diafuse.dsp.units import Bools, Ints
+from diafuse.dsp.units import Ints
 from diafuse.methods.fused import config
 from diafuse.methods.fused.classifiers import Inputs, Network, classify, named
 from diafuse.methods.fused.clusters import Clusters
-from diafuse.methods.fused.pair_features import likeness, voice_means
-from diafuse.methods.fused.statistics import DIFFERENT, SAME, SECONDS, VOICE_COUNT
+from diafuse.methods.fused.statistics import SECONDS
 
 
 def prune(clusters: Clusters, network: Network, bar: float = 0.0) -> Clusters:
-    """Dissolve the weakest cluster until the log-odds of all pass `bar`.
-
-    Long clusters that plainly belong to another go first. A long meeting has so many scraps of mixed speech
-    that, once given those, one person's two clusters would seem to take turns.
-    """
+    """Dissolve the weakest cluster until the log-odds of all pass `bar`."""
     while len(clusters) > 1:
         rows, inputs = features(clusters)
-        odds = np.where(_has_own_voice(clusters, rows), np.inf, classify(network, inputs))
-        if odds.min() > bar:
+        if (odds := classify(network, inputs)).min() > bar:
             break
-        plain = (clusters.sizes[rows, SECONDS] > config.PLAIN_SECONDS) & (odds < config.PLAIN_ODDS)
-        dissolve(clusters, rows[plain.argmax() if plain.any() else odds.argmin()])
+        dissolve(clusters, rows[odds.argmin()])
     return clusters
 
 
@@ -50,21 +43,6 @@ def prune_to(clusters: Clusters, network: Network, count: int) -> float:
 def dissolve(clusters: Clusters, row: int) -> None:
     """Give a cluster to its likeliest match."""
     clusters.merge(int(clusters.odds[row].argmax()), row)
-
-
-def _has_own_voice(clusters: Clusters, rows: Ints) -> Bools:
-    """Which clusters are long and well embedded, and take turns with their likeliest match in another voice.
-
-    The network doubts even these. The voice alone is no proof: it changes with a new microphone or seat.
-    """
-    matches = clusters.odds[rows].argmax(axis=1)
-    lesser, sums = (
-        np.minimum(clusters.sizes[rows], clusters.sizes[matches]),
-        clusters.pair_sums(rows, matches),
-    )
-    known = (lesser[:, SECONDS] >= config.LONG_SECONDS) & (lesser[:, VOICE_COUNT] >= config.WELL_EMBEDDED)
-    parted = sums[DIFFERENT, 0] / (sums[SAME, 0] + sums[DIFFERENT, 0] + 1)
-    return known & (likeness(voice_means(sums)) < config.OWN_VOICE_LIKENESS) & (parted >= config.TAKING_TURNS)
 
 
 def features(clusters: Clusters) -> tuple[Ints, Inputs]:

@@ -1,56 +1,63 @@
-"""Running the voice model sparingly: on a few good segments of a cluster, and only on demand."""
+"""The voice model is the costliest stream, so segments are embedded on demand."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from diafuse.dsp.units import Floats, Ints
-from diafuse.methods.fused.similarity import Similarity
+from diafuse.dsp.units import Bools, Floats, Ints
+from diafuse.methods.fused.segments import Segments
 from diafuse.models.embedder import centroid
-
-CENTROID_SEGMENTS = 3  # at least, behind a speaker's stored embedding
 
 
 class Embeddings:
-    """The embeddings of the segments that have been embedded so far: all, if `voice` is a stream."""
+    """The embeddings of the segments that have been embedded so far: all, if `voice` is a stream.
 
-    def __init__(self, similarity: Similarity, embed: Callable[[Ints], Floats] | None) -> None:
-        self._similarity, self._embed = similarity, embed
-        missing = np.zeros((len(similarity.segments), 1), np.float32)
-        self.vectors: Floats = similarity.segments.vectors.get("voice", missing)  # zeros where not embedded
+    `embed` gives those of some spans of frames, if there is a voice model. Its cosines decide who is who only
+    if they are `calibrated`: on the scale of CAM++, which the constants and the networks know.
+    """
+
+    def __init__(
+        self, segments: Segments, embed: Callable[[Ints], Floats] | None, calibrated: bool = True
+    ) -> None:
+        self._segments, self._embed = segments, embed
+        self.available = calibrated and embed is not None
+        missing = np.zeros((len(segments), 1), np.float32)  # a row is zero until its segment is embedded
+        self.vectors: Floats = segments.vectors.get("voice", missing) if calibrated else missing
 
     @property
-    def available(self) -> bool:
-        return self._embed is not None
+    def done(self) -> Bools:
+        return self.vectors.any(axis=1)
 
-    def fill(self, labels: Ints, clusters: Ints, quota: int) -> bool:
-        """Embed segments until each of some clusters has `quota`, and say whether that took any."""
-        if self._embed is None:
+    def of_spans(self, spans: Ints) -> Floats:
+        """(spans, 2), in order -> (spans, dimensions). There must be a voice model."""
+        assert self._embed
+        return self._embed(spans)
+
+    def add(self, rows: Ints) -> bool:
+        """Embed those of some segments, in order, that are not yet, and say whether there were any."""
+        rows = rows[~self.done[rows]]
+        if self._embed is None or not len(rows):
             return False
-        chosen = sorted(
-            row for each in clusters for row in self._choose(np.flatnonzero(labels == each), quota)
-        )
-        if chosen:
-            vectors = self._embed(np.array(chosen))
-            if self.vectors.shape[1] != vectors.shape[1]:
-                self.vectors = np.zeros((len(labels), vectors.shape[1]), np.float32)
-            self.vectors[chosen] = vectors
-        return bool(chosen)
+        vectors = self.of_spans(self._segments.spans[rows])
+        if self.vectors.shape[1] != vectors.shape[1]:
+            self.vectors = np.zeros((len(self.vectors), vectors.shape[1]), np.float32)
+        self.vectors[rows] = vectors
+        return True
 
-    def centroids(self, labels: Ints) -> list[Floats]:
-        """A unit-length embedding for each speaker; none without a voice model."""
-        if not self.available:
+    def fill(self, labels: Ints, clusters: Ints, quota: int, fused: Floats) -> bool:
+        """`add` until each of some clusters has `quota`: long, typical by `fused`, and spread over time."""
+        chosen, done = [], self.done
+        for members in (np.flatnonzero(labels == each) for each in clusters):
+            merit = self._segments.lengths[members] * (fused[members] @ fused[members].mean(axis=0))
+            parts = np.array_split(np.arange(len(members)), min(quota, len(members)))
+            best = [members[part[merit[part].argmax()]] for part in parts if not done[members[part]].any()]
+            chosen += best[: max(quota - int(done[members].sum()), 0)]
+        return self.add(np.array(sorted(chosen), int))
+
+    def centroids(self, labels: Ints, quota: int, fused: Floats) -> list[Floats]:
+        """A unit-length embedding for each speaker, from `quota` segments or more, if there is a model."""
+        if self._embed is None:
             return []
-        speakers = np.unique(labels)
-        self.fill(labels, speakers, CENTROID_SEGMENTS)
-        seconds = self._similarity.segments.seconds
+        speakers, seconds = np.unique(labels), self._segments.seconds
+        self.fill(labels, speakers, quota, fused)
         return [centroid(self.vectors[labels == each], seconds[labels == each]) for each in speakers]
-
-    def _choose(self, members: Ints, quota: int) -> list[int]:
-        """Long, typical segments, spread over the cluster's time."""
-        done = np.count_nonzero(self.vectors[members], axis=1) > 0
-        vectors = self._similarity.fused[members]
-        merit = self._similarity.segments.lengths[members] * (vectors @ vectors.mean(axis=0))
-        parts = np.array_split(np.arange(len(members)), min(quota, len(members)))
-        best = [part[merit[part].argmax()] for part in parts if not done[part].any()]
-        return members[best[: max(quota - done.sum(), 0)]].tolist()

@@ -11,15 +11,18 @@ from onnxruntime import InferenceSession
 
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, Floats, Ints
+from diafuse.methods.fused.known_speech import silence_outside
 from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted, window_borders, window_starts
 from diafuse.methods.fused.segments import Segments, cut_solo, pair_segments
 from diafuse.models.segmenter import WINDOW_FRAMES, window_span
+from diafuse.options import Span
 from diafuse.runtime import Runtime
 from diafuse.spatial.frontend import Block, Frontend
 from diafuse.streams import Stream
 from diafuse.streams.describe import describe_block, surroundings
 
-BATCH = 3  # windows in a block; more gain little, and leave a core idle at the end
+BATCH = 3  # windows in a block, times their overlap; more gain little, and leave a core idle at the end
+LARGEST_BATCH = 15  # windows; enough that several overlap at a block's edges too
 
 
 def extract(
@@ -28,19 +31,22 @@ def extract(
     segmenter: InferenceSession,
     streams: Sequence[Stream],
     hop: int,
+    speech: Sequence[Span] | None,
     runtime: Runtime,
 ) -> tuple[Segmentation, Segments]:
-    """Slide the segmenter over all of the audio, `hop` frames at a time."""
+    """Slide the segmenter over all of the audio, `hop` frames at a time. `speech` is what the user knows."""
     frames = -(-audio.samples // FRAME)
     starts = window_starts(frames, hop)
     borders = window_borders(starts, frames)
 
     def work(rows: Ints) -> tuple[Floats, Ints, list[Floats]]:
         return extract_block(
-            audio, frontend, segmenter, streams, starts[rows], borders[rows[0] : rows[-1] + 2]
+            audio, frontend, segmenter, streams, starts[rows], borders[rows[0] : rows[-1] + 2], speech
         )
 
-    batches = np.array_split(np.arange(len(starts)), -(-len(starts) // BATCH))
+    batches = np.array_split(
+        np.arange(len(starts)), -(-len(starts) // min(BATCH * WINDOW_FRAMES // hop, LARGEST_BATCH))
+    )
     classes, spans, described = zip(*runtime.map(work, batches, "listening"), strict=True)
     segmentation = Segmentation(frames, starts, np.concatenate(classes))
     by_stream = zip(streams, *filter(None, described), strict=True)
@@ -55,6 +61,7 @@ def extract_block(
     streams: Sequence[Stream],
     starts: Ints,
     borders: Ints,
+    speech: Sequence[Span] | None,
 ) -> tuple[Floats, Ints, list[Floats]]:
     """Consecutive windows' classes, the spans that they give between `borders`, and each stream's vectors."""
     first, last = surroundings(FRAME * np.r_[starts, starts + WINDOW_FRAMES + 1])
@@ -65,5 +72,5 @@ def extract_block(
         return Block(block.audio[:, part], block.mono[part])
 
     classes = segment_unmuted(segmenter, np.stack([read(*window_span(start)).mono for start in starts]))
-    spans = cut_solo(classes, starts, borders)
+    spans = cut_solo(silence_outside(classes, starts, speech), starts, borders)
     return classes, spans, [describe_block(each, read, spans * FRAME) for each in streams if len(spans)]

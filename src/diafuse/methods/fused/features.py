@@ -1,25 +1,30 @@
 """All that is known of a channel group before its speakers are: choose its streams, run them, fuse them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from diafuse.audio.protocol import Audio
-from diafuse.dsp.units import FRAME, RATE, Floats, Ints
+from diafuse.dsp.excerpts import spread
+from diafuse.dsp.units import FRAME, Floats, Ints
 from diafuse.errors import InputError
 from diafuse.methods.fused import config
 from diafuse.methods.fused.embeddings import Embeddings
 from diafuse.methods.fused.extraction import extract
-from diafuse.methods.fused.segmentation import Segmentation
-from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, Similarity, fuse
+from diafuse.methods.fused.non_speech import without_non_speech
+from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted, window_starts
+from diafuse.methods.fused.segments import Segments
 from diafuse.models.loading import Models
-from diafuse.models.segmenter import WINDOW_FRAMES
+from diafuse.models.segmenter import WINDOW_FRAMES, window_span
 from diafuse.options import Options
-from diafuse.runtime import Runtime
+from diafuse.runtime import Runtime, no_progress
 from diafuse.spatial.channel_groups import channel_groups
 from diafuse.spatial.frontend import Frontend, fit
 from diafuse.streams import Stream
 from diafuse.streams.describe import SPATIAL, asked_streams, built_in, describe
 
 DEFAULT_STREAMS = ("mfcc", "place")  # `delay` and `level` add nothing to `place`; `voice` is run on demand
+MOST_CANDIDATES, TRIAL_WINDOWS = 4, 5  # channels that are compared with the mix, and on how many windows
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,13 @@ class Features:
     audio: Audio
     frontend: Frontend
     segmentation: Segmentation
-    similarity: Similarity
+    segments: Segments
     embeddings: Embeddings
 
     @property
     def seconds(self) -> float:
         """Of solo speech."""
-        return float(self.similarity.segments.seconds.sum())
+        return float(self.segments.seconds.sum())
 
 
 def features_by_group(
@@ -46,7 +51,8 @@ def features_by_group(
         raise InputError(f"{name}: the {asked_streams(options, ())[0]} stream needs two usable channels")
 
     def with_speech(groups: list[Audio]) -> list[Features]:
-        found = [each for group in groups if (each := features(group, options, models, runtime))]
+        parts = zip(groups, runtime.in_parts(len(groups)), strict=True)
+        found = [each for group, own in parts if (each := features(group, options, models, own))]
         least = min(config.LEAST_GROUP_SECONDS, config.LEAST_GROUP_SHARE * sum(f.seconds for f in found))
         return [each for each in found if each.seconds >= least]
 
@@ -56,29 +62,59 @@ def features_by_group(
 
 def features(audio: Audio, options: Options, models: Models, runtime: Runtime) -> Features | None:
     """One channel group's features. None if nobody speaks in it."""
-    frontend, embedder = fit(audio, runtime), models.embedder
     names = usable_streams(options, audio.channel_count, models)
-    short = audio.samples <= config.SHORT_SECONDS * RATE
-    if short and audio.channel_count == 1 and embedder and not asked_streams(options, ()):
-        names.append("voice")
+    # An array's place mends the segmenter's mistakes. Without one, windows that overlap are worth their cost.
+    hop = WINDOW_FRAMES if "place" in names and audio.channel_count > 2 else _dense_hop(audio)
+    return _features(audio, fit(audio, runtime), hop, options, models, runtime)
+
+
+def as_one_channel(group: Features, options: Options, models: Models, runtime: Runtime) -> Features:
+    """The features again for when place has let us down: in dense windows, and from the clearest signal.
+
+    That is the mix, unless the segmenter finds clearly more speech in one of the channels, as when they clip.
+    """
+    audio, starts = group.audio, group.segmentation.starts
+    mixes = np.vstack([group.frontend.mix, np.eye(audio.channel_count, dtype=np.float32)[:MOST_CANDIDATES]])
+
+    def speech(start: int) -> Floats:
+        classes = segment_unmuted(models.segmenter, mixes @ audio.read(*window_span(start)))
+        return 1 - classes[..., 0].mean(axis=1)
+
+    found = np.sum(
+        list(runtime.map(speech, np.unique(starts[spread(len(starts), TRIAL_WINDOWS)]).tolist())), axis=0
+    )
+    found[0] *= config.BETTER_CHANNEL
+    if not found.argmax() and len(starts) == len(window_starts(group.segmentation.frames, _dense_hop(audio))):
+        return group
+    frontend = replace(group.frontend, mix=mixes[found.argmax()])
+    return (
+        _features(audio, frontend, _dense_hop(audio), options, models, replace(runtime, progress=no_progress))
+        or group
+    )
+
+
+def _dense_hop(audio: Audio) -> int:
+    return int(
+        np.clip(audio.samples // FRAME // config.MOST_WINDOWS, config.DENSEST_HOP, config.SPARSEST_HOP)
+    )
+
+
+def _features(
+    audio: Audio, frontend: Frontend, hop: int, options: Options, models: Models, runtime: Runtime
+) -> Features | None:
+    names, embedder = usable_streams(options, audio.channel_count, models), models.embedder
     streams = [built_in(name, frontend, embedder) if isinstance(name, str) else name for name in names]
+    segmentation, segments = extract(audio, frontend, models.segmenter, streams, hop, options.speech, runtime)
 
-    # Place mends the segmenter's mistakes. With little of it, windows that overlap are worth their cost.
-    overlap = 0 if "place" in names and audio.channel_count > 2 else WINDOW_FRAMES // (2 if short else 3)
-    segmentation, segments = extract(
-        audio, frontend, models.segmenter, streams, WINDOW_FRAMES - overlap, runtime
-    )
-    if not segments:
-        return None
-    similarity = fuse(segments, options.weighting or DEFAULT_WEIGHTING)
-
-    def embed(rows: Ints) -> Floats:
+    def embed(spans: Ints) -> Floats:
         voice = built_in("voice", frontend, embedder)
-        return describe(voice, audio, frontend, segments.spans[rows] * FRAME, runtime, block=1)
+        return describe(voice, audio, frontend, spans * FRAME, runtime, block=1)
 
-    return Features(
-        audio, frontend, segmentation, similarity, Embeddings(similarity, embed if embedder else None)
-    )
+    calibrated = bool(embedder and embedder.is_campplus)
+    if embedder and calibrated and options.speech is None:
+        segmentation, segments = without_non_speech(segmentation, segments, embedder, embed)
+    embeddings = Embeddings(segments, embed if embedder else None, calibrated)
+    return Features(audio, frontend, segmentation, segments, embeddings) if segments else None
 
 
 def usable_streams(options: Options, channels: int, models: Models) -> list[str | Stream]:

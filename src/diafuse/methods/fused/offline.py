@@ -7,11 +7,13 @@ import numpy as np
 
 from diafuse.audio.recording import Recording
 from diafuse.dsp.units import FRAME, RATE
+from diafuse.methods.fused import config, head_count
 from diafuse.methods.fused.activity import STEPS
-from diafuse.methods.fused.clustering import cluster_groups
-from diafuse.methods.fused.features import Features, features_by_group
+from diafuse.methods.fused.features import Features, as_one_channel, features_by_group
+from diafuse.methods.fused.known_speech import fill
 from diafuse.methods.fused.resegmentation import resegment
 from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING
+from diafuse.methods.fused.speakers import Speakers, evidence_shares, find_speakers
 from diafuse.methods.outcome import Outcome, to_turns
 from diafuse.models.loading import Models
 from diafuse.options import Options
@@ -20,31 +22,46 @@ from diafuse.runtime import Runtime
 
 def run(recording: Recording, options: Options, models: Models, runtime: Runtime) -> Outcome:
     """Extract features, cluster and resegment. Each channel group has speakers of its own."""
-    rule = "fixed" if isinstance(options.weighting, Mapping) else options.weighting or DEFAULT_WEIGHTING
-    notes = list(models.notes)
-    if not (groups := features_by_group(recording, recording.name, options, models, runtime)):
+    weighting, notes = options.weighting or DEFAULT_WEIGHTING, list(models.notes)
+    rule = "fixed" if isinstance(weighting, Mapping) else weighting
+    if not (extracted := features_by_group(recording, recording.name, options, models, runtime)):
         return Outcome([], rule, notes=notes)
 
     runtime.progress("identifying", 0.0)
-    labelled = list(zip(groups, cluster_groups(groups, options.fewest, options.most), strict=True))
-    centroids = [each for group, labels in labelled for each in group.embeddings.centroids(labels)]
+    groups, first = zip(*(_speakers(group, options, models, runtime) for group in extracted), strict=True)
+    found = head_count.recluster(groups, first, options.fewest, options.most)
+    weights: Counter[str] = Counter()
+    centroids = []
+    for group, speakers in zip(groups, found, strict=True):
+        weights.update(evidence_shares(group, speakers))
+        centroids += group.embeddings.centroids(
+            speakers.labels, config.CENTROID_SEGMENTS, speakers.similarity.fused
+        )
     runtime.progress("identifying", 1.0)
 
-    speech = np.vstack([resegment(group, labels, runtime) for group, labels in labelled])
-    if len(speech) < options.fewest:
+    decided = map(resegment, groups, found, runtime.in_parts(len(groups)), strict=True)
+    speech, confidence = map(np.vstack, zip(*decided, strict=True))
+    turns = to_turns(fill(speech, options.speech), FRAME / STEPS / RATE, confidence=confidence)
+    turns = head_count.make_up(turns, options.fewest)
+    if len({turn.speaker for turn in turns}) < options.fewest:
         notes.append(f"there is too little speech to tell {options.fewest} speakers apart")
     return Outcome(
-        turns=to_turns(speech, FRAME / STEPS / RATE),
+        turns=turns,
         weighting=rule,
-        weights=_mean_weights(groups),
+        weights={stream: total / len(groups) for stream, total in weights.items()},
         voice_model=models.embedder.fingerprint if models.embedder else None,
         embeddings={str(speaker): vector for speaker, vector in enumerate(centroids)},
         notes=notes,
     )
 
 
-def _mean_weights(groups: list[Features]) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    for group in groups:
-        totals.update(group.similarity.weights)
-    return {stream: total / len(groups) for stream, total in totals.items()}
+def _speakers(
+    group: Features, options: Options, models: Models, runtime: Runtime
+) -> tuple[Features, Speakers]:
+    """A group's speakers, with the features that gave them: other ones, if its place earned little trust."""
+    weighting = options.weighting or DEFAULT_WEIGHTING
+    speakers = find_speakers(group, weighting, runtime)
+    if "place" not in group.segments.vectors or speakers.place_trust >= config.LEADING_TRUST:
+        return group, speakers
+    again = as_one_channel(group, options, models, runtime)
+    return again, speakers if again is group else find_speakers(again, weighting, runtime)

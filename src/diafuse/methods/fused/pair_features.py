@@ -76,7 +76,7 @@ def _scores(sums: Floats, similarity: Similarity) -> Inputs:
     near = _mean(sums[stat.NEAR_FUSED], sums[stat.NEAR_PAIRS], fused)
     inputs: dict[str, Floats] = {}
     for name, scores in (("fused", fused), ("spectrum", spectrum), ("near", near)):
-        inputs |= named(name, ALL, 2 * scores) | {f"{name}.likeness": likeness(scores)}
+        inputs |= named(name, ALL, 2 * scores) | {f"{name}.likeness": _likeness(scores)}
     return inputs | named("position", ALL, similarity.fused_scale.position(fused).clip(-3, 3))
 
 
@@ -94,7 +94,7 @@ def _turn_taking(sums: Floats) -> Inputs:
 
 def _voices(sums: Floats, sizes: Floats, rest: Floats) -> Inputs:
     """What the voice model says; all zeros unless both clusters have embeddings."""
-    voice, seconds = voice_means(sums), sizes[stat.VOICE_SECONDS]
+    voice, seconds = _voice_means(sums), sizes[stat.VOICE_SECONDS]
     others = _mean(rest[stat.VOICE], rest[stat.VOICE_PAIRS].clip(0), np.float32(OTHER_VOICE))
     known = (sums[stat.VOICE_PAIRS, 0] > 0).astype(np.float32)
     return {
@@ -103,18 +103,18 @@ def _voices(sums: Floats, sizes: Floats, rest: Floats) -> Inputs:
         **named("voice_to_others", EACH, known * (5 * others - 0.75)),
         "voice_to_others.pairs": known * np.log1p(rest[stat.VOICE_PAIRS, 0].clip(0, 400)) / 4,
         "voice.distance": known * (5 * (voice[1:].sum(axis=0) - 2 * voice[0])),
-        "voice.likeness": known * (3 * (likeness(voice) - 0.7)),
+        "voice.likeness": known * (3 * (_likeness(voice) - 0.7)),
         **named("voice_seconds", EACH, known * np.log1p(np.minimum(seconds, 15))),
         **named("voice_length", EACH, known * (seconds / np.maximum(sizes[stat.VOICE_COUNT], 1))),
     }
 
 
-def voice_means(sums: Floats) -> Floats:
+def _voice_means(sums: Floats) -> Floats:
     """The mean cosine of embeddings across and within: (3, pairs)."""
     return _mean(sums[stat.VOICE], sums[stat.VOICE_PAIRS], OTHER_VOICE + (OWN_VOICE - OTHER_VOICE) * WITHIN)
 
 
-def likeness(means: Floats) -> Floats:
+def _likeness(means: Floats) -> Floats:
     """The mean across two clusters over the geometric mean of those within: near 1 for one source."""
     return (means[0] / np.sqrt(np.maximum(means[1], 0.03) * np.maximum(means[2], 0.03))).clip(-1.5, 1.5)
 

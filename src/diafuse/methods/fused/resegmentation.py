@@ -5,44 +5,63 @@ from collections.abc import Iterator
 import numpy as np
 
 from diafuse.dsp.frames import split
-from diafuse.dsp.units import Bools, Complexes, Floats, Ints
-from diafuse.methods.fused import config, first_pass, spatial_posteriors
+from diafuse.dsp.units import Bools, Complexes, Floats
+from diafuse.methods.fused import config, first_pass, one_channel, spatial_posteriors
 from diafuse.methods.fused.activity import STEPS, FrameFeatures, probabilities, smooth, to_speech
 from diafuse.methods.fused.classifiers import Inputs, load_network
+from diafuse.methods.fused.confidence import confidence, segment_posteriors
 from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.speakers import Speakers
 from diafuse.runtime import Runtime
 
 SECTION_FRAMES = 10_000  # at most (5.6 minutes), held in memory at once
 
 
-def resegment(group: Features, labels: Ints, runtime: Runtime) -> Bools:
-    """Who talks when in a channel group: (speakers, steps). One who is silenced keeps their segments."""
-    sections = []
-    runtime.progress("deciding", 0.0)
-    for features in frame_features(group, labels, runtime):
-        sections.append(to_speech(probabilities(load_network("activity"), features, runtime)))
-        runtime.progress("deciding", features.span.stop / group.segmentation.frames)
-    speech = smooth(np.hstack(sections))
+def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bools, Floats]:
+    """Who talks when in a channel group, (speakers, steps), and how sure that is, (speakers, frames).
+
+    The activity network, which relies on place, has as much say as place has trust. A speaker who would be
+    silenced keeps their segments.
+    """
+    decided, sure, trust = [], [], speakers.place_trust
+    posteriors = segment_posteriors(group, speakers)
+    for span, talk, solo, features in sections(group, speakers, runtime):
+        chances: Floats = np.zeros(talk[:-3].shape, np.float32)
+        if features:
+            chances = trust * probabilities(load_network("activity"), features, runtime)
+        likely = chances
+        if trust < 1:
+            voices = one_channel.mixture_cosines(group.embeddings, speakers.labels, talk, solo, span)
+            scores = one_channel.scores(talk, voices)
+            chances = chances + (1 - trust) * one_channel.probabilities(talk, solo, scores)
+            likely = likely + (1 - trust) * scores
+        decided.append(to_speech(chances))
+        sure.append(confidence(chances, likely, group.segments, posteriors, span))
+        runtime.progress("deciding", span.stop / group.segmentation.frames)
+    pause = np.interp(trust, (0, 1), (config.SHORTEST_PLAIN_PAUSE_STEPS, config.SHORTEST_PAUSE_STEPS))
+    speech = smooth(np.hstack(decided), round(pause))
     for speaker in np.flatnonzero(~speech.any(axis=1)):
-        for start, stop in group.similarity.segments.spans[labels == speaker] * STEPS:
-            speech[speaker, start:stop] = True
-    return speech
+        for start, stop in group.segments.spans[speakers.labels == speaker] * STEPS:
+            speech[:, start:stop] = (np.arange(len(speech)) == speaker)[:, None]
+    return speech, np.hstack(sure)
 
 
-def frame_features(group: Features, labels: Ints, runtime: Runtime) -> Iterator[FrameFeatures]:
-    """The activity network's inputs for each section in turn."""
-    similarity = group.similarity
+def sections(
+    group: Features, speakers: Speakers, runtime: Runtime
+) -> Iterator[tuple[range, Floats, Bools, FrameFeatures | None]]:
+    """Each section's frames, first pass and solo frames; and the network's inputs, if place has any trust."""
     earlier: Complexes = np.zeros((), np.complex64)
     for span in split(range(group.segmentation.frames), SECTION_FRAMES):
-        talk = first_pass.activity(group.segmentation, similarity.segments, labels, span)
-        solo = first_pass.solo_frames(similarity.segments, labels, talk, span)
-        spatial = None
-        if "place" in similarity.segments.vectors:
+        talk = first_pass.activity(group.segmentation, group.segments, speakers.labels, span)
+        solo = first_pass.solo_frames(group.segments, speakers.labels, talk, span)
+        features = None
+        if speakers.place_trust:
             shares, earlier = spatial_posteriors.of_section(
                 group.audio, group.frontend, span, solo, earlier, runtime
             )
-            spatial = spatial_posteriors.inputs(shares, solo)
-        yield with_bounds(span, talk, first_pass.inputs(similarity, labels, talk, solo, span), spatial)
+            inputs = first_pass.inputs(speakers.similarity, speakers.labels, talk, solo, span)
+            features = with_bounds(span, talk, inputs, spatial_posteriors.inputs(shares, solo))
+        yield span, talk, solo, features
 
 
 def with_bounds(

@@ -11,6 +11,9 @@ from diafuse.dsp.units import FRAME, Floats, Ints
 from diafuse.methods.fused import config
 from diafuse.models.segmenter import CLASSES, LEAD_SAMPLES, WINDOW_FRAMES, segment
 
+SILENCE = (~CLASSES.any(axis=1)).astype(np.float32)  # the classes where nobody talks
+TAPER = np.sin(np.linspace(0.1, np.pi - 0.1, WINDOW_FRAMES, dtype=np.float32))
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -37,6 +40,19 @@ def window_borders(starts: Ints, frames: int) -> Ints:
     return np.r_[0, (starts[1:] + starts[:-1] + WINDOW_FRAMES) // 2, frames]
 
 
+def average(values: Floats, starts: Ints, span: range) -> Floats:
+    """The mean over windows in a span of frames: (windows, rows, WINDOW_FRAMES) -> (rows, frames).
+
+    A window counts less towards its edges, where the segmenter lacks context.
+    """
+    totals = np.zeros((values.shape[1] + 1, len(span) + 2 * WINDOW_FRAMES), np.float32)
+    for own, first in zip(values, starts - span.start + WINDOW_FRAMES, strict=True):
+        totals[:-1, first : first + WINDOW_FRAMES] += TAPER * own
+        totals[-1, first : first + WINDOW_FRAMES] += TAPER
+    totals = totals[:, WINDOW_FRAMES:-WINDOW_FRAMES]
+    return totals[:-1] / totals[-1]
+
+
 def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
     """`segment`, with nobody talking where the audio is mute. A window that is all mute costs nothing.
 
@@ -50,5 +66,5 @@ def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
     for own, quiet in zip(classes, mute, strict=True):
         for start, stop in runs(quiet):
             if stop - start >= config.SHORTEST_MUTE_FRAMES:
-                own[start:stop] = ~CLASSES.any(axis=1)
+                own[start:stop] = SILENCE
     return classes

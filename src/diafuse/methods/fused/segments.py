@@ -1,7 +1,8 @@
 """Segments: short spans of one person talking alone, which are what gets clustered."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -10,8 +11,10 @@ import numpy as np
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import FRAME, RATE, Floats, Ints
 from diafuse.methods.fused import config
-from diafuse.methods.fused.segmentation import Segmentation
+from diafuse.methods.fused.segmentation import Segmentation, average
 from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES
+
+MOST_VOTES = 2  # times that a pair counts; denser windows only repeat themselves
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Segments:
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    def only(self, *streams: str) -> Segments:
+        """The same segments, as some of the streams see them."""
+        return replace(self, vectors={name: self.vectors[name] for name in streams})
 
     @property
     def lengths(self) -> Ints:
@@ -44,22 +51,29 @@ class Segments:
 
 
 def cut_solo(classes: Floats, starts: Ints, borders: Ints) -> Ints:
-    """Cut consecutive windows' solo speech, each between its two borders, into spans: (segments, 2)."""
+    """Cut the solo speech between the first and last of `borders` into spans: (segments, 2).
+
+    Local speakers mean nothing across windows, so what is averaged over them is how many talk, and whether
+    the speaker changes. No span holds a change.
+    """
+    alone = classes[..., 1:4]
+    padded = np.pad(alone, ((0, 0), (config.CHANGE_FRAMES, config.CHANGE_FRAMES), (0, 0)), "edge")
+    before, after = padded[:, :WINDOW_FRAMES], padded[:, -WINDOW_FRAMES:]
+    change = before.sum(axis=2) * after.sum(axis=2) - (before * after).sum(axis=2)
+    parts = np.stack([classes[..., 0], alone.sum(axis=2), classes[..., 4:].sum(axis=2), change], axis=1)
+    silence, solo, overlap, change = average(parts, starts, range(borders[0], borders[-1]))
     spans: list[tuple[int, int]] = []
-    for own, start, (low, high) in zip(classes, starts, pairwise(borders), strict=True):
-        best = own[low - start : high - start].argmax(axis=1)
-        for first, last in low + np.concatenate([runs(best == solo) for solo in (1, 2, 3)]):
-            if last - first >= config.SHORTEST_SEGMENT_FRAMES:
-                count = -((first - last) // config.LONGEST_SEGMENT_FRAMES)
-                spans += pairwise(np.linspace(first, last, count + 1).round())
-    return np.array(sorted(spans), int).reshape(-1, 2)
+    for first, last in borders[0] + runs((solo > np.maximum(silence, overlap)) & (change < config.CHANGE)):
+        if last - first >= config.SHORTEST_SEGMENT_FRAMES:
+            count = -((first - last) // config.LONGEST_SEGMENT_FRAMES)
+            spans += pairwise(np.linspace(first, last, count + 1).round())
+    return np.array(spans, int).reshape(-1, 2)
 
 
 def pair_segments(segmentation: Segmentation, spans: Ints, vectors: Mapping[str, Floats]) -> Segments:
-    """Find each span's local speaker in the windows that hold it, and pair the spans that share a window."""
+    """Find each span's local speaker in the windows that hold it. They vote on each pair of spans."""
     local: list[tuple[int, int, int]] = []
-    same: list[tuple[int, int]] = []
-    different: list[tuple[int, int]] = []
+    votes: Counter[tuple[int, int]] = Counter()
     alone, windows = np.zeros((2, len(spans)), np.float32)
     middles, steps = spans.mean(axis=1), np.arange(WINDOW_FRAMES)
     for window, start in enumerate(segmentation.starts):
@@ -73,12 +87,13 @@ def pair_segments(segmentation: Segmentation, spans: Ints, vectors: Mapping[str,
         placed = list(zip(inside[clear].tolist(), activity[clear].argmax(axis=1).tolist(), strict=True))
         local += [(segment, window, speaker) for segment, speaker in placed]
         for (one, its), (other, theirs) in combinations(placed, 2):
-            (same if its == theirs else different).append((one, other))
+            votes[one, other] += 1 if its == theirs else -1
+    pairs, majority = np.array(list(votes), int).reshape(-1, 2), np.array(list(votes.values()), int)
     return Segments(
         spans,
         vectors,
         alone / np.maximum(windows, 1),
         np.array(local, int).reshape(-1, 3),
-        np.array(same, int).reshape(-1, 2),
-        np.array(different, int).reshape(-1, 2),
+        pairs.repeat(majority.clip(0, MOST_VOTES), axis=0),
+        pairs.repeat((-majority).clip(0, MOST_VOTES), axis=0),
     )

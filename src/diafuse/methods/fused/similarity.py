@@ -12,6 +12,8 @@ from diafuse.methods.fused.segments import Segments
 from diafuse.streams.place import PLACE_PARTS
 from diafuse.streams.spectrum import SPECTRUM_PARTS, STEADY
 
+type Weighting = str | Mapping[str, float]  # a rule's name, or fixed weights by stream
+
 DEFAULT_WEIGHTING = "balanced"
 PART_NAMES = (
     *("outline", "ripple", "deviation", "voicing", "correlation", "pitch_histogram", "pitch"),
@@ -24,7 +26,7 @@ class Similarity:
     """The inner product of two segments' rows is their score."""
 
     segments: Segments
-    weights: Mapping[str, float]
+    weights: Mapping[str, float]  # each stream's share of the evidence, or else the fixed weights
     fused: Floats  # (segments, dimensions)
     fused_scale: Calibration
     spectrum: Floats  # (segments, dimensions); apart as well, since it follows a speaker who moves
@@ -32,7 +34,7 @@ class Similarity:
     parts: list[Floats]  # by PART_NAMES, each (segments, dimensions), in units of one speaker's spread
 
 
-def fuse(segments: Segments, weighting: str | Mapping[str, float]) -> Similarity:
+def fuse(segments: Segments, weighting: Weighting) -> Similarity:
     """Turn each stream's cosine into a log-likelihood ratio, and add those up with the meeting's weights."""
     vectors = {
         name: normalise(raw[:, :STEADY] if name == "mfcc" else raw, segments.lengths, segments.same)
@@ -59,6 +61,9 @@ def fuse(segments: Segments, weighting: str | Mapping[str, float]) -> Similarity
     )
     fused_scale = calibrate(same @ shares, different @ shares)
     spectrum, spectrum_scale = vectors.get("mfcc", fused), scales.get("mfcc", fused_scale)
+    if isinstance(weighting, str):  # a log-likelihood ratio's means lie d'^2 apart
+        weights = weights * [scale.separation**2 for scale in scales.values()]
+        weights /= weights.sum()
     named = dict(zip(vectors, weights.tolist(), strict=True))
     return Similarity(segments, named, fused, fused_scale, spectrum, spectrum_scale, _parts(segments))
 

@@ -1,5 +1,6 @@
 """Each speaker's share of every frame's sound, by direction models fitted on the first pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,18 +51,35 @@ def of_section(
     audio: Audio, frontend: Frontend, span: range, solo: Bools, earlier: Complexes, runtime: Runtime
 ) -> tuple[Floats, Complexes]:
     """A section's posteriors, (3, classes, frames), and the scatters that are the next one's `earlier`."""
+    blocks = directions_of(audio, frontend, span, split(range(len(span)), BLOCK_FRAMES), solo, runtime)
+    remembered = sum((REMEMBERED * block.scatters for block in blocks), earlier / 2)
+    return of_blocks(blocks, nearness(len(blocks)), earlier, runtime), remembered
+
+
+def nearness(blocks: int) -> Floats:
+    """What each of some consecutive blocks counts for in each one's models: (blocks, blocks)."""
+    index = np.arange(blocks, dtype=np.float32)
+    return 1 / (1 + np.square((index[:, None] - index) / REACH_BLOCKS))
+
+
+def directions_of(
+    audio: Audio, frontend: Frontend, span: range, parts: Sequence[range], solo: Bools, runtime: Runtime
+) -> list[Directions]:
+    """`block_directions` for each part of a span of frames."""
 
     def analyse(part: range) -> Directions:
         return block_directions(audio, frontend, span[part.start], solo[:, part.start : part.stop])
 
-    blocks = list(runtime.map(analyse, split(range(len(span)), BLOCK_FRAMES)))
-    index = np.arange(len(blocks), dtype=np.float32)
-    nearness = 1 / (1 + np.square((index[:, None] - index) / REACH_BLOCKS))
-    scatters = earlier + np.tensordot(nearness, [block.scatters for block in blocks], 1)
-    shares = list(runtime.map(lambda pair: of_block(*pair), zip(blocks, scatters, strict=True)))
-    return np.concatenate(shares, axis=-1), sum(
-        (REMEMBERED * block.scatters for block in blocks), earlier / 2
-    )
+    return list(runtime.map(analyse, parts))
+
+
+def of_blocks(
+    blocks: Sequence[Directions], weights: Floats, earlier: Complexes | int, runtime: Runtime
+) -> Floats:
+    """`of_block` end to end, each by models from `earlier` and its row of `weights`, (blocks, blocks)."""
+    scatters = earlier + np.tensordot(weights, [block.scatters for block in blocks], 1)
+    shares = runtime.map(lambda pair: of_block(*pair), zip(blocks, scatters, strict=True))
+    return np.concatenate(list(shares), axis=-1)
 
 
 def block_directions(audio: Audio, frontend: Frontend, first: int, solo: Bools) -> Directions:

@@ -1,0 +1,62 @@
+"""Meeting the user's head count at the least expected cost in seconds under a wrong label."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diafuse.methods.fused import config
+from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.speakers import Speakers, cluster_with
+from diafuse.result.turns import Turn
+
+SHORTEST_SECONDS = 0.25  # of a turn that is cut in two for want of others
+
+
+def recluster(
+    groups: Sequence[Features], found: Sequence[Speakers], fewest: int, most: int
+) -> list[Speakers]:
+    """The groups' speakers, with their total within bounds. More are sought where most is said a head."""
+    speech, counts = np.array([group.seconds for group in groups]), np.array([len(each) for each in found])
+    room = np.array([len(group.segments) for group in groups])
+    while counts.sum() < min(fewest, int(room.sum())):
+        counts[np.argmax(speech / counts * (counts < room))] += 1
+    while counts.sum() > most:
+        counts[np.argmin(np.where(counts > 1, speech / counts, np.inf))] -= 1
+    return list(map(_with_count, groups, found, counts.tolist(), strict=True))
+
+
+def _with_count(group: Features, speakers: Speakers, count: int) -> Speakers:
+    """Without place, any small part of a speaker looks like someone new, so only a large one is believed."""
+    if len(speakers) == count:
+        return speakers
+    labels = cluster_with(group, speakers.similarity, speakers.led_by_voice, count).labels
+    before, after = (
+        np.count_nonzero(np.bincount(own, group.segments.seconds) >= config.COUNTED_SECONDS)
+        for own in (speakers.labels, labels)
+    )
+    believed = count < len(speakers) or after > before or speakers.place_trust >= config.LEADING_TRUST
+    return replace(speakers, labels=labels) if believed else speakers
+
+
+def make_up(turns: Sequence[Turn], fewest: int) -> list[Turn]:
+    """Give a turn to each speaker whom clustering did not find, if there are turns enough.
+
+    They hardly speak, so each gets what is cheapest to give away: a short turn of low confidence, or else the
+    end of a longer one.
+    """
+    turns = list(turns)
+    while turns and (count := len({turn.speaker for turn in turns})) < fewest:
+        own = Counter(turn.speaker for turn in turns)
+        spare = [turn for turn in turns if own[turn.speaker] > 1 or turn.duration > 2 * SHORTEST_SECONDS]
+        if not spare:
+            break
+        turn = min(spare, key=lambda turn: turn.duration * (turn.confidence or 0) ** 2)
+        whole = own[turn.speaker] > 1 and (
+            (turn.confidence or 0) < 0.5 or turn.duration <= 2 * SHORTEST_SECONDS
+        )
+        cut = turn.start if whole else turn.end - SHORTEST_SECONDS
+        turns.remove(turn)
+        turns += [Turn(cut, turn.end, f"counted {count}", 0.0), *([] if whole else [replace(turn, end=cut)])]
+    return sorted(turns)

@@ -245,3 +245,15 @@ def test_a_network_refuses_inputs_that_it_was_not_trained_on():
 def test_smoothing_joins_a_turn_and_drops_a_blip():
     speech = np.repeat([False, True, False, True, False, True, False], [5, 30, 10, 4, 40, 5, 5])
     assert runs(smooth(speech[None])[0]).tolist() == [[5, 49]]
+
+
+def test_a_stream_is_told_the_time_of_its_block(example):
+    seen = []
+
+    class Clock(Noise):
+        def __call__(self, block, spans):
+            seen.extend(block.start + spans.mean(axis=1) / RATE)
+            return super().__call__(block, spans)
+
+    turns = diafuse.diarize(example, start=20, end=45, streams=["mfcc", "place", Clock()]).turns
+    assert len(seen) > 10 and np.mean([any(turn.holds(time) for turn in turns) for time in seen]) > 0.9

@@ -5,33 +5,36 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from corpus import Lesson, audio_of
+from classifiers import to_network
+from corpus import ONE_THREAD, Sample, audio_of, on_demand
 from torch import nn
 
 from diafuse.dsp.units import Floats
-from diafuse.methods.fused.classifiers import Weights
-from diafuse.methods.fused.clustering import identify
-from diafuse.methods.fused.embeddings import Listener
-from diafuse.methods.fused.resegmentation import DILATIONS, MATE_UNITS, gather_cues
+from diafuse.methods.fused.activity import DILATIONS, SHARED_UNITS
+from diafuse.methods.fused.classifiers import Network, stack
+from diafuse.methods.fused.clustering import cluster
+from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.resegmentation import sections
 from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, fuse
-from diafuse.spatial.frontend import survey
+from diafuse.methods.fused.speakers import Speakers
+from diafuse.spatial.frontend import fit
 
 UNITS = 40
 STEPS = 12_000
 CROP_FRAMES = 200
 BATCH_ROWS = 40  # crops times speakers
-NO_VOICE_EVERY, NO_PLACE_EVERY = 4, 9  # lessons
+NO_VOICE_EVERY = 4  # samples
 
-type Example = tuple[Floats, Floats, Floats]  # cues, alike, truth
+type Example = tuple[Floats, Floats, Floats]  # inputs, alike, truth
 
 
-class Network(nn.Module):
-    """`diafuse.methods.fused.resegmentation.forward`, with gradients and a leading axis for the batch."""
+class Model(nn.Module):
+    """`diafuse.methods.fused.activity.forward`, with gradients and a leading axis for the batch."""
 
-    def __init__(self, cues: int) -> None:
+    def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.input = nn.Linear(cues, UNITS)
-        self.own = nn.ModuleList(nn.Linear(3 * UNITS + MATE_UNITS, UNITS) for _ in DILATIONS)
+        self.input = nn.Linear(inputs, UNITS)
+        self.own = nn.ModuleList(nn.Linear(3 * UNITS + SHARED_UNITS, UNITS) for _ in DILATIONS)
         self.all = nn.ModuleList(nn.Linear(UNITS, UNITS) for _ in DILATIONS)
         self.output = nn.Linear(UNITS, 1)
 
@@ -39,44 +42,49 @@ class Network(nn.Module):
         hidden, frames = self.input(values).relu(), values.shape[2]
         for own, everyone, step in zip(self.own, self.all, DILATIONS, strict=True):
             padded = nn.functional.pad(hidden, (0, 0, step, step))
-            mates = torch.einsum("bij,bjtu->bitu", alike, hidden[..., :MATE_UNITS])
-            seen = torch.cat([padded[:, :, :frames], hidden, padded[:, :, -frames:], mates], dim=-1)
+            neighbours = torch.einsum("bij,bjtu->bitu", alike, hidden[..., :SHARED_UNITS])
+            seen = torch.cat([padded[:, :, :frames], hidden, padded[:, :, -frames:], neighbours], dim=-1)
             hidden = hidden + (own(seen) + everyone(hidden.amax(dim=1, keepdim=True))).relu()
         return self.output(hidden)[..., 0]
 
 
-def examples(lessons: Sequence[Lesson]) -> Iterator[Example]:
-    """Each section's cues. Groups that are one person are joined, since splits are not this network's job."""
-    for index, lesson in enumerate(lessons):
-        spatial = "place" in lesson.vectors and index % NO_PLACE_EVERY > 0
-        streams = {name: lesson.vectors[name] for name in ("mfcc", "place")[: 1 + spatial]}
-        evidence = fuse(lesson.pieces, streams, DEFAULT_WEIGHTING)
-        embed = lesson.vectors["voice"].__getitem__ if index % NO_VOICE_EVERY else None
-        groups = identify(evidence, Listener(evidence, embed))
-        talk = np.zeros((groups.max() + 1, len(lesson.talk)))
-        np.add.at(talk, groups, lesson.shares * lesson.pieces.seconds[:, None])
-        who, labels = np.unique(talk.argmax(axis=1)[groups], return_inverse=True)
-        with audio_of(lesson) as audio:
-            for cues in gather_cues(survey(audio, 1), lesson.segmentation, evidence, labels, spatial, 1):
-                yield cues.values.astype(np.float16), cues.alike, lesson.talk[who][:, cues.span]
+def examples(sample: Sample, voiced: bool) -> Iterator[tuple[tuple[str, ...], Example]]:
+    """Each section's input names and example. One person's clusters are joined, as splits are not its job."""
+    segments = sample.segments.only("mfcc", "place")
+    similarity = fuse(segments, DEFAULT_WEIGHTING)
+    embeddings = on_demand(segments, sample.segments.vectors["voice"] if voiced else None)
+    clusters = cluster(similarity, embeddings)
+    talk = np.zeros((clusters.max() + 1, len(sample.talk)))
+    np.add.at(talk, clusters, sample.shares * segments.seconds[:, None])
+    who, labels = np.unique(talk.argmax(axis=1)[clusters], return_inverse=True)
+    with audio_of(sample) as audio:
+        group = Features(audio, fit(audio, ONE_THREAD), sample.segmentation, segments, embeddings)
+        for span, _, _, own in sections(group, Speakers(labels, similarity, False, 1.0), ONE_THREAD):
+            yield (
+                tuple(own.inputs),
+                (stack(own.inputs).astype(np.float16), own.alike, sample.talk[who][:, span]),
+            )
 
 
-def train(sections: Sequence[Example]) -> Weights:
+def train(samples: Sequence[Sample], effort: float) -> Network:
     """Fit the network on random crops; those of a batch have as many speakers each."""
+    spatial = (each for each in samples if "place" in each.segments.vectors)
+    found = [each for i, sample in enumerate(spatial) for each in examples(sample, i % NO_VOICE_EVERY > 0)]
+    names, steps = found[0][0], max(round(STEPS * effort), 20)
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     by_count = defaultdict(list)
-    for section in sections:
+    for _, section in found:
         by_count[len(section[0])].append(section)
     pools = list(by_count.values())
     frames = [np.array([section[0].shape[1] for section in pool]) for pool in pools]
     totals = np.array([lengths.sum() for lengths in frames])
 
-    network = Network(sections[0][0].shape[2])
+    network = Model(len(names))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=STEPS, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
     losses = []
-    for chosen in rng.choice(len(pools), STEPS, p=totals / totals.sum()):
+    for chosen in rng.choice(len(pools), steps, p=totals / totals.sum()):
         pool, speakers = pools[chosen], len(pools[chosen][0][0])
         picks = rng.choice(len(pool), max(BATCH_ROWS // speakers, 4), p=frames[chosen] / totals[chosen])
         crops = [_crop(pool[pick], rng) for pick in picks]
@@ -88,8 +96,8 @@ def train(sections: Sequence[Example]) -> Weights:
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
-    print(f"activity: {totals.sum()} frames, loss {np.mean(losses[-STEPS // 10 :]):.3f}")
-    return {name: array.numpy() for name, array in network.state_dict().items()}
+    print(f"activity: {totals.sum()} frames, loss {np.mean(losses[-steps // 10 :]):.3f}")
+    return to_network("activity", names, network)
 
 
 def _crop(section: Example, rng: np.random.Generator) -> Example:

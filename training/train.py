@@ -1,28 +1,28 @@
 """Make the default method's three small networks from simulated meetings, and write them into the package.
 
-    pip install -e . torch
-    python training/train.py SPEECH WORK --voice-model FILE
+    python bootstrap.py --extra training python training/train.py SPEECH WORK --voice-model FILE
 
 SPEECH is a folder that `diafuse simulate` takes. WORK keeps the meetings (about 10 GB) for the next run.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import activity
 import corpus
-import linking
+import counting
+import merging
 import numpy as np
-import standing
 import torch
-from threadpoolctl import threadpool_limits
 
-from diafuse.methods.fused import classifiers as networks
+from diafuse.methods.fused import classifiers
+from diafuse.methods.fused.classifiers import Network
+from diafuse.runtime import one_blas_thread, usable_cores
 
-NETWORKS = ("linking", "standing", "activity")  # each learns from what those before it do
+NETWORKS = ("merging", "counting", "activity")
 
 
 def main() -> None:
@@ -30,23 +30,31 @@ def main() -> None:
     parser.add_argument("speech", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--voice-model", type=Path, required=True)
+    parser.add_argument("--music", type=Path, help="a folder of music, for the hardships that need some")
     parser.add_argument("--only", choices=NETWORKS, nargs="+", default=NETWORKS)
+    parser.add_argument("--meetings", type=int, default=608)
+    parser.add_argument("--minutes", type=float, default=6, help="the longest meeting")
+    parser.add_argument("--effort", type=float, default=1, help="scales the passes and steps of training")
+    parser.add_argument("--output", type=Path, default=Path(classifiers.__file__).parent)
     args = parser.parse_args()
-    threadpool_limits(1)
     torch.set_num_threads(1)
 
-    with ProcessPoolExecutor() as pool:
-        study = partial(corpus.lessons, args.speech, args.work, args.voice_model)
-        meetings = list(pool.map(study, range(corpus.MEETINGS)))
-    lessons = list(chain(*meetings))
-    folder = Path(networks.__file__).parent
-    if "linking" in args.only:
-        np.savez(folder / "linking.npz", **linking.train(lessons))
-    if "standing" in args.only:
-        np.savez(folder / "standing.npz", **standing.train(lessons, networks.load_weights("linking")))
-    if "activity" in args.only:
-        calm = list(chain(*meetings[: corpus.CALM_MEETINGS]))  # with crosstalk it does worse on real speech
-        np.savez(folder / "activity.npz", **activity.train(list(activity.examples(calm))))
+    def save(network: Network) -> Network:
+        np.savez_compressed(args.output / f"{network.name}.npz", inputs=network.inputs, **network.weights)
+        return network
+
+    recipe = corpus.Recipe(args.speech, args.music, args.voice_model, args.work, args.minutes)
+    with one_blas_thread(), ThreadPoolExecutor(usable_cores()) as pool:
+        samples = list(chain(*pool.map(partial(corpus.samples, recipe), range(args.meetings))))
+        merger = (
+            save(merging.train(samples, args.effort))
+            if "merging" in args.only
+            else classifiers.load_network("merging")
+        )
+        if "counting" in args.only:
+            save(counting.train(samples, merger, args.effort))
+        if "activity" in args.only:  # with crosstalk it does worse on real speech
+            save(activity.train([each for each in samples if not each.crosstalk], args.effort))
 
 
 if __name__ == "__main__":

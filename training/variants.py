@@ -1,13 +1,13 @@
-"""Many meetings from one: fewer pieces of some people, other streams and weights, less tidy spectra."""
+"""Many meetings from one: fewer segments of some people, other streams and weights, less tidy spectra."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from corpus import Lesson
+from corpus import Sample
 
 from diafuse.dsp.units import Bools, Floats, Ints
-from diafuse.methods.fused.segments import Pieces
-from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, Evidence, fuse
+from diafuse.methods.fused.segments import Segments
+from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, Similarity, fuse
 
 STREAMS = {
     "mfcc place": 0.65,
@@ -24,36 +24,40 @@ LIFELIKE_CHANCE = 0.5
 
 @dataclass(frozen=True)
 class Variant:
-    evidence: Evidence
-    shares: Floats  # (pieces, speakers), how much of each piece each speaker fills
-    voices: Floats  # (pieces, dimensions)
+    similarity: Similarity
+    shares: Floats  # (segments, speakers), how much of each segment each speaker fills
+    voices: Floats  # (segments, dimensions)
 
     def talk(self, labels: Ints) -> Floats:
-        """The seconds that each speaker has in each group: (groups, speakers)."""
+        """The seconds that each speaker has in each cluster: (clusters, speakers)."""
         talk = np.zeros((len(labels), self.shares.shape[1]))
-        np.add.at(talk, labels, self.shares * self.evidence.pieces.seconds[:, None])
+        np.add.at(talk, labels, self.shares * self.similarity.segments.seconds[:, None])
         return talk
 
 
-def vary(lesson: Lesson, rng: np.random.Generator) -> Variant | None:
-    """A random variant; None if too little is left of the lesson."""
-    kept = _recast(lesson, rng)
+def vary(sample: Sample, rng: np.random.Generator) -> Variant | None:
+    """A random variant; None if too little is left of the sample."""
+    kept = _recast(sample, rng)
     if kept.sum() < 4:
         return None
-    pieces, shares = _subset(lesson.pieces, kept), lesson.shares[kept]
+    segments, shares = _subset(sample.segments, kept), sample.shares[kept]
     asked = rng.choice(list(STREAMS), p=list(STREAMS.values())).split()
-    if asked == ["mfcc", "place"] and "place" not in lesson.vectors and rng.random() < 0.3:
+    if asked == ["mfcc", "place"] and "place" not in sample.segments.vectors and rng.random() < 0.3:
         asked = ["mfcc", "voice"]
-    names = [name for name in asked if name in lesson.vectors] or ["mfcc"]
-    vectors = {name: lesson.vectors[name][kept] for name in names}
+    names = [name for name in asked if name in sample.segments.vectors] or ["mfcc"]
+    vectors = {name: sample.segments.vectors[name][kept] for name in names}
     if "mfcc" in vectors and rng.random() < LIFELIKE_CHANCE:
-        vectors["mfcc"] = _lifelike(vectors["mfcc"], pieces, shares.argmax(axis=1), rng)
-    return Variant(fuse(pieces, vectors, rng.choice(WEIGHTINGS)), shares, lesson.vectors["voice"][kept])
+        vectors["mfcc"] = _lifelike(vectors["mfcc"], segments, shares.argmax(axis=1), rng)
+    return Variant(
+        fuse(replace(segments, vectors=vectors), rng.choice(WEIGHTINGS)),
+        shares,
+        sample.segments.vectors["voice"][kept],
+    )
 
 
-def _recast(lesson: Lesson, rng: np.random.Generator) -> Bools:
-    """Which pieces to keep: all, a short stretch, or fewer of everyone but the most talkative."""
-    starts, who, draw = lesson.pieces.spans[:, 0], lesson.shares.argmax(axis=1), rng.random()
+def _recast(sample: Sample, rng: np.random.Generator) -> Bools:
+    """Which segments to keep: all, a short stretch, or fewer of everyone but the most talkative."""
+    starts, who, draw = sample.segments.spans[:, 0], sample.shares.argmax(axis=1), rng.random()
     if draw < 0.5:
         rates = rng.uniform(0.1, 1, who.max() + 1) * (rng.random(who.max() + 1) > 0.3)
         rates[np.bincount(who).argmax()] = 1
@@ -64,18 +68,18 @@ def _recast(lesson: Lesson, rng: np.random.Generator) -> Bools:
     return (starts >= first) & (starts < first + length)
 
 
-def _lifelike(spectra: Floats, pieces: Pieces, who: Ints, rng: np.random.Generator) -> Floats:
+def _lifelike(spectra: Floats, segments: Segments, who: Ints, rng: np.random.Generator) -> Floats:
     """Spectra as real meetings have them: speakers more alike, and each less steady from turn to turn.
 
     Every reader in an audiobook corpus has a microphone of their own and keeps an even tone.
     """
     means = np.stack([spectra[who == speaker].mean(axis=0) for speaker in who])
-    spread, turn = (spectra - means).std(axis=0), pieces.spans[:, 0] // STRETCH_FRAMES
+    spread, turn = (spectra - means).std(axis=0), segments.spans[:, 0] // STRETCH_FRAMES
     drift = rng.normal(0, rng.uniform(0, 0.8), (who.max() + 1, turn.max() + 1, spectra.shape[1]))
     return spectra - rng.uniform(0, 0.4) * (means - spectra.mean(axis=0)) + spread * drift[who, turn]
 
 
-def _subset(pieces: Pieces, kept: Bools) -> Pieces:
+def _subset(segments: Segments, kept: Bools) -> Segments:
     rows = np.cumsum(kept) - 1
-    same, different = (rows[pairs[kept[pairs].all(axis=1)]] for pairs in (pieces.same, pieces.different))
-    return Pieces(pieces.spans[kept], pieces.clarity[kept], pieces.seen[:0], same, different)
+    same, different = (rows[pairs[kept[pairs].all(axis=1)]] for pairs in (segments.same, segments.different))
+    return Segments(segments.spans[kept], {}, segments.confidence[kept], segments.local[:0], same, different)

@@ -1,9 +1,8 @@
 """The short-time spectrum that the place stream and the direction models share."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from diafuse.dsp.fourier import rfft
+from diafuse.dsp.short_time import analyse
 from diafuse.dsp.units import FRAME, RATE, Complexes, Floats
 
 WINDOW = 2 * FRAME  # samples (67.5 ms): long enough to hold the early reflections that mark a place
@@ -34,9 +33,7 @@ def stft(audio: Floats) -> Complexes:
         chunk = audio[:, max(start, 0) : start + (count + 1) * FRAME]
         if missing := (count + 1) * FRAME - chunk.shape[1]:
             chunk = np.pad(chunk, ((0, 0), (max(-start, 0), missing - max(-start, 0))))
-        windows = sliding_window_view(chunk, WINDOW, axis=1)[:, ::FRAME].reshape(channels, count, folds, size)
-        folded = np.einsum("ctfn,fn->ctn", windows, _TAPER.reshape(folds, size))
-        spectrum[..., first : first + count] = rfft(folded)[..., low:high].transpose(2, 0, 1)
+        spectrum[..., first : first + count] = analyse(chunk, _TAPER, folds=folds)[low:high]
     return spectrum
 
 

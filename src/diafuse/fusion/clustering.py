@@ -8,7 +8,7 @@ import numpy as np
 from diafuse.dsp.units import Floats
 
 
-class Clusters(Protocol):
+class Mergeable(Protocol):
     """A set of clusters that knows how alike its members are, and how to merge two."""
 
     def __len__(self) -> int:
@@ -21,7 +21,7 @@ class Clusters(Protocol):
         """Merge two clusters, given as rows of the latest `scores()`."""
 
 
-def agglomerate(clusters: Clusters, fewest: int = 1, most: int = sys.maxsize) -> None:
+def agglomerate(clusters: Mergeable, fewest: int = 1, most: int = sys.maxsize) -> None:
     """Merge the best pair while its score is positive, ending with between `fewest` and `most` clusters."""
     while len(clusters) > fewest:
         scores = clusters.scores()

@@ -41,6 +41,8 @@ def load_models(options: Options, runtime: Runtime) -> Models:
         embedder = load_embedder(voice_file)
         if options.streams is None and options.method == "fused" and not embedder.is_campplus:
             note = f"{voice_file}: not the pinned CAM++, so clustering uses it only if --streams has voice"
+    elif options.method == "fused" and not options.wants_voice and options.voice_model is None:
+        note = "the voice model was not used, as the streams leave out voice"
     return Models(segmenter, embedder, (note,) if note else ())
 
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.delays import gcc_phat
+from diafuse.dsp.energy import frame_energy
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.units import RATE, Bools, Floats, Ints
 from diafuse.spatial.echo import without_echo
 
@@ -49,8 +51,8 @@ def channel_groups(recording: Audio) -> list[Audio]:
     count = min(EXCERPTS, recording.samples // EXCERPT)
     if recording.channel_count == 1 or count < 5:
         return [recording]
-    starts = np.linspace(0, recording.samples - EXCERPT, count).astype(int).tolist()
-    power = np.stack([_power(recording.read(start, start + EXCERPT)) for start in starts], axis=1)
+    starts = spread(recording.samples, count, EXCERPT).tolist()
+    power = np.stack([frame_energy(recording.read(start, start + EXCERPT), STEP) for start in starts], axis=1)
     flat = power.reshape(len(power), -1)
     floor, peak = np.percentile(flat, [5, 98], axis=1)[..., None]
     loud = power.mean(axis=2) > np.maximum(LOUD * peak, 2 * FLOOR_MARGIN * floor)  # (channels, excerpts)
@@ -73,12 +75,6 @@ def channel_groups(recording: Audio) -> list[Audio]:
         if _may_echo(members[room], members[feed], quiet, loud):
             groups[room] = without_echo(groups[room], plain[feed])
     return groups
-
-
-def _power(audio: Floats) -> Floats:
-    """(channels, EXCERPT) -> (channels, steps)."""
-    steps = audio.reshape(len(audio), -1, STEP)
-    return np.einsum("csn,csn->cs", steps, steps)
 
 
 def _share_a_room(recording: Audio, a: int, b: int, starts: list[int], power: Floats, loud: Bools) -> bool:

@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from diafuse.audio.protocol import Audio
+from diafuse.dsp.energy import frame_energy
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.features import HOP
 from diafuse.dsp.fourier import fast_size, rfft
 from diafuse.dsp.units import RATE, Floats
@@ -84,7 +86,7 @@ class WithoutEcho:
 def without_echo(room: Audio, feed: Audio) -> Audio:
     """The room without the feed's echo, or as it is if it has none."""
     count = min(SEGMENTS, 2 * room.samples // SEGMENT + 1)
-    starts = np.linspace(0, max(room.samples - SEGMENT, 0), count).astype(int).tolist()
+    starts = spread(room.samples, count, SEGMENT).tolist()
     taper = np.hanning(SEGMENT).astype(np.float32)
     played = rfft(np.stack([feed.read(s, s + SEGMENT)[:1] for s in starts]) * taper)
     heard = rfft(np.stack([room.read(s, s + SEGMENT) for s in starts]) * taper)
@@ -115,8 +117,7 @@ def without_echo(room: Audio, feed: Audio) -> Audio:
 
 def _energy(audio: Floats) -> Floats:
     """Every HOP, over all channels: (channels, steps * HOP) -> (steps,)."""
-    steps = audio.reshape(len(audio), -1, HOP)
-    return np.einsum("csn,csn->s", steps, steps)
+    return frame_energy(audio, HOP).sum(axis=0)
 
 
 def _smooth(power: Floats) -> Floats:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from diafuse.audio.protocol import Audio
+from diafuse.dsp.excerpts import spread
 from diafuse.dsp.stft import energy_of, salience, stft
-from diafuse.dsp.units import FRAME, Complexes, Floats, Ints
+from diafuse.dsp.units import FRAME, RATE, Complexes, Floats, Ints
 from diafuse.runtime import Runtime
 from diafuse.spatial.directions import directions, narrow, scatter, whitener
 
@@ -21,6 +22,7 @@ class Block:
 
     audio: Floats  # (channels, samples)
     mono: Floats  # (samples,), the mix that the networks are given
+    start: float = 0.0  # of the first sample, in seconds on the result's clock
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,11 @@ class Frontend:
 
     mix: Floats  # (channels,), each channel's signed share of the mono signal
     whitener: Complexes  # (bins, channels, channels)
+    origin: float = 0.0  # of the audio's sample 0, in seconds on the result's clock
 
-    def apply(self, samples: Floats) -> Block:
-        """(channels, samples), with their mix."""
-        return Block(samples, self.mix @ samples)
+    def apply(self, samples: Floats, first: int = 0) -> Block:
+        """(channels, samples) from sample `first` on, with their mix."""
+        return Block(samples, self.mix @ samples, self.origin + first / RATE)
 
     def directions(self, samples: Floats) -> tuple[Complexes, Floats, Floats]:
         """Whitened directions (bins, channels, frames), with their onset and loudness (bins, frames)."""
@@ -40,10 +43,10 @@ class Frontend:
         return directions(self.whitener @ spectrum), *salience(energy_of(spectrum))
 
 
-def fit(audio: Audio, runtime: Runtime) -> Frontend:
+def fit(audio: Audio, runtime: Runtime, origin: float = 0.0) -> Frontend:
     """The frontend for some channels, from excerpts of them."""
     if audio.channel_count == 1:  # nothing to mix or to whiten
-        return Frontend(np.ones(1, np.float32), np.ones((1, 1, 1), np.complex64))
+        return Frontend(np.ones(1, np.float32), np.ones((1, 1, 1), np.complex64), origin)
     length = EXCERPT_FRAMES * FRAME
 
     def statistics(starts: Ints) -> tuple[Floats, Complexes]:
@@ -53,10 +56,10 @@ def fit(audio: Audio, runtime: Runtime) -> Frontend:
         return samples @ samples.T, scatter(directions(spectrum), loudness)
 
     count = min(EXCERPTS, audio.samples // length + 1)
-    starts = np.linspace(0, max(audio.samples - length, 0), count).astype(int)
+    starts = spread(audio.samples, count, length)
     parts = runtime.map(statistics, np.array_split(starts, -(-count // EXCERPTS_AT_ONCE)))
     products, scatters = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-    return Frontend(_polarities(products) / len(products), whitener(scatters))
+    return Frontend(_polarities(products) / len(products), whitener(scatters), origin)
 
 
 def _polarities(products: Floats) -> Floats:

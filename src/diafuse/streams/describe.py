@@ -18,7 +18,7 @@ from diafuse.streams.delay import Delay
 from diafuse.streams.level import Level
 from diafuse.streams.place import Place
 from diafuse.streams.spectrum import Spectrum
-from diafuse.streams.voice import Voice
+from diafuse.streams.voice import VoiceEmbedding
 
 if TYPE_CHECKING:
     from diafuse.models.embedder import Embedder
@@ -42,7 +42,7 @@ def built_in(name: str, frontend: Frontend, embedder: Embedder | None) -> Stream
         raise ModelError(
             "the voice stream needs the voice model; run `diafuse models`, or give --voice-model"
         )
-    return Voice(embedder)
+    return VoiceEmbedding(embedder)
 
 
 def describe(
@@ -55,7 +55,7 @@ def describe(
     block: int = BLOCK,
 ) -> Floats:
     """A stream's vectors for spans in order: (spans, 2) in samples -> (spans, dimensions)."""
-    work = partial(describe_block, stream, lambda start, stop: frontend.apply(audio.read(start, stop)))
+    work = partial(describe_block, stream, lambda start, stop: frontend.apply(audio.read(start, stop), start))
     groups = np.split(spans, np.flatnonzero(np.diff(spans[:, 0] // block)) + 1)
     return np.vstack(list(runtime.map(work, groups, stage)))
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Voice:
+class VoiceEmbedding:
     """A unit-length speaker embedding of each span."""
 
     embedder: Embedder

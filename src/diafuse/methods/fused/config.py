@@ -18,21 +18,11 @@ LEAST_GROUP_SECONDS = 0.6  # of solo speech in a channel group; less is a stray 
 LEAST_GROUP_SHARE = 0.03  # unless it is this much of a short recording's
 
 # Trust
-BETTER_CHANNEL = (
-    1.1  # times the mix's speech, which the segmenter must find in one channel for it to replace the mix
-)
-DISTANT_FRAMES = (
-    300,
-    1800,
-)  # 10 to 60 s between two segments: in different windows, but mostly the same seats
+DISTANT_FRAMES = 300, 1800  # 10 to 60 s between segments: in different windows, but mostly the same seats
 JUDGED_SEGMENT_FRAMES = 21  # 0.7 s; a shorter segment is too noisy to judge a stream by
-TRUSTED_SEPARATION = (
-    1.5  # separation, in deviations; a second channel that tells nothing of place stays under it
-)
-FRAME_SEPARATIONS = (
-    1.5,
-    2.7,
-)  # d' between which trust in place rises from 0 to 1; below, it loses on real speech
+TRUSTED_SEPARATION = 1.5  # deviations; a second channel that tells nothing of place stays under it
+FRAME_SEPARATIONS = 1.5, 2.7  # d' over which trust in place rises from 0 to 1; below, it loses on real speech
+BETTER_CHANNEL = 1.1  # times the mix's speech, which one channel must hold to replace the mix
 LEADING_TRUST = 0.8  # in place, from which it leads the clustering
 
 # Clustering by voice
@@ -41,9 +31,7 @@ SAME_VOICE_LIKENESS = 0.7  # two people stay under 0.6, and one person's cluster
 COUNTED_LIKENESSES = (0.75, 0.8)  # tried in turn when the user counts more speakers
 SMALL_CLUSTER_MARGIN = 0.2  # of likeness, over the root of a cluster's seconds
 VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions are far from independent
-OTHER_COSINE = (
-    0.24  # between two people in one recording; a segment's fit to a cluster is measured from there
-)
+OTHER_COSINE = 0.24  # between two people in one recording; a fit to a cluster is measured from there
 SIZE_PRIOR = 0.5  # the power of a cluster's seconds in its prior; with 1, quiet speakers are lost
 LONE_SECONDS = 0.1  # what a cluster counts for there, to a segment that is alone in it
 STREAM_WEIGHT = 0.25  # of the other streams' log-odds beside an embedding, as they err where it does
@@ -59,9 +47,7 @@ UNCERTAIN_ODDS = -2.5  # log-odds above which a pair of clusters is worth the vo
 EMBEDDING_ROUNDS = ((2, 1), (5, 3))  # segments embedded of each cluster, if both have so many
 
 # Speaker counting
-ODDS_WITHOUT_VOICE = (
-    -0.75
-)  # log-odds that keep a cluster with no voice model, as real voices then merge easily
+ODDS_WITHOUT_VOICE = -0.75  # log-odds that keep a cluster with no voice model, as real voices merge easily
 COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
 

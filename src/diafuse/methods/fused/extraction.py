@@ -10,7 +10,7 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from diafuse.audio.protocol import Audio
-from diafuse.dsp.units import FRAME, Floats, Ints
+from diafuse.dsp.units import FRAME, RATE, Floats, Ints
 from diafuse.methods.fused.known_speech import silence_outside
 from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted, window_borders, window_starts
 from diafuse.methods.fused.segments import Segments, cut_solo, pair_segments
@@ -69,7 +69,7 @@ def extract_block(
 
     def read(start: int, stop: int) -> Block:
         part = slice(start - first, stop - first)
-        return Block(block.audio[:, part], block.mono[part])
+        return Block(block.audio[:, part], block.mono[part], frontend.origin + start / RATE)
 
     classes = segment_unmuted(segmenter, np.stack([read(*window_span(start)).mono for start in starts]))
     spans = cut_solo(silence_outside(classes, starts, speech), starts, borders)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diafuse.audio.protocol import Audio
+from diafuse.audio.recording import Recording
 from diafuse.dsp.excerpts import spread
 from diafuse.dsp.units import FRAME, Floats, Ints
 from diafuse.errors import InputError
@@ -43,16 +44,16 @@ class Features:
         return float(self.segments.seconds.sum())
 
 
-def features_by_group(
-    audio: Audio, name: str, options: Options, models: Models, runtime: Runtime
-) -> list[Features]:
+def features_by_group(audio: Recording, options: Options, models: Models, runtime: Runtime) -> list[Features]:
     """The features of each channel group with speech; or of all channels, if the options rule groups out."""
     if not usable_streams(options, audio.channel_count, models):
-        raise InputError(f"{name}: the {asked_streams(options, ())[0]} stream needs two usable channels")
+        raise InputError(
+            f"{audio.name}: the {asked_streams(options, ())[0]} stream needs two usable channels"
+        )
 
     def with_speech(groups: list[Audio]) -> list[Features]:
         parts = zip(groups, runtime.in_parts(len(groups)), strict=True)
-        found = [each for group, own in parts if (each := features(group, options, models, own))]
+        found = [each for group, own in parts if (each := features(group, options, models, own, audio.start))]
         least = min(config.LEAST_GROUP_SECONDS, config.LEAST_GROUP_SHARE * sum(f.seconds for f in found))
         return [each for each in found if each.seconds >= least]
 
@@ -60,12 +61,14 @@ def features_by_group(
     return found if len(found) <= options.most else with_speech([audio])
 
 
-def features(audio: Audio, options: Options, models: Models, runtime: Runtime) -> Features | None:
-    """One channel group's features. None if nobody speaks in it."""
+def features(
+    audio: Audio, options: Options, models: Models, runtime: Runtime, origin: float = 0.0
+) -> Features | None:
+    """One channel group's features. None if nobody speaks in it. `origin` is the frontend's."""
     names = usable_streams(options, audio.channel_count, models)
     # An array's place mends the segmenter's mistakes. Without one, windows that overlap are worth their cost.
     hop = WINDOW_FRAMES if "place" in names and audio.channel_count > 2 else _dense_hop(audio)
-    return _features(audio, fit(audio, runtime), hop, options, models, runtime)
+    return _features(audio, fit(audio, runtime, origin), hop, options, models, runtime)
 
 
 def as_one_channel(group: Features, options: Options, models: Models, runtime: Runtime) -> Features:

@@ -24,7 +24,7 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
     """Extract features, cluster and resegment. Each channel group has speakers of its own."""
     weighting, notes = options.weighting or DEFAULT_WEIGHTING, list(models.notes)
     rule = "fixed" if isinstance(weighting, Mapping) else weighting
-    if not (extracted := features_by_group(recording, recording.name, options, models, runtime)):
+    if not (extracted := features_by_group(recording, options, models, runtime)):
         return Outcome([], rule, notes=notes)
 
     runtime.progress("identifying", 0.0)

@@ -120,7 +120,7 @@ def reassign(similarity: Similarity, embeddings: Embeddings, labels: Ints) -> Fl
 
 
 def log_odds(similarity: Similarity, embeddings: Embeddings, posteriors: Floats) -> Floats:
-    """How well each segment fits each cluster's others, by its voice and the streams: (segments, clusters)."""
+    """How well each segment fits each cluster's others, by voice and streams: (segments, clusters)."""
     voice = _voice_odds(similarity.segments, embeddings, posteriors)
     return voice + _stream_odds(similarity, embeddings, posteriors)
 

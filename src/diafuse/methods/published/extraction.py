@@ -70,7 +70,7 @@ def extract(
     beamformed: bool,
 ) -> Speech:
     """Find the speech, unless it is `known`, and describe it. The MFCC are of the beamformer or of a mix."""
-    frontend, progress = fit(recording, runtime), runtime.progress
+    frontend, progress = fit(recording, runtime, recording.start), runtime.progress
     streams: dict[str, Stream | None] = {}
     notes = []
     for each in wanted:

@@ -5,7 +5,7 @@ import { joinTexts, oneLine } from "./text.js";
 import { inOrder, owners } from "./turns.js";
 import { spanOf, wordsOf } from "./words.js";
 
-const DOUBTFUL = 0.8; // a turn of lower confidence is marked, and the key for doubts goes to it
+const DOUBTFUL = 0.7; // a turn of lower confidence is marked, and the key for doubts goes to it
 
 /** In order of start. Words whose speaker has no turn get a row for each segment. @param {Result} result */
 export function rowsOf(result) {

@@ -1,6 +1,5 @@
 """A track for each speaker: what is in it, and where it is written."""
 
-import shutil
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
@@ -329,7 +328,8 @@ def test_the_recording_is_asked_for_before_anything_is_written(command, clip, tm
 
 
 def test_a_missing_recording_is_a_clear_error(clip, tmp_path):
-    moved = Path(shutil.copy(clip, tmp_path / "moved.wav"))
+    moved = tmp_path / "moved.wav"
+    moved.write_bytes(clip.read_bytes()[:-2] + b"\1\1")  # so that no copy is to be found elsewhere
     replace(diafuse.diarize(moved, method="mvbic", end=3), turns=TURNS).save(tmp_path / "r.json")
     moved.unlink()
     with pytest.raises(InputError, match="missing or has changed"):

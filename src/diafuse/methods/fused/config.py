@@ -21,9 +21,9 @@ LEAST_GROUP_SHARE = 0.03  # unless it is this much of a short recording's
 DISTANT_FRAMES = 300, 1800  # 10 to 60 s between segments: in different windows, but mostly the same seats
 JUDGED_SEGMENT_FRAMES = 21  # 0.7 s; a shorter segment is too noisy to judge a stream by
 TRUSTED_SEPARATION = 1.5  # deviations; a second channel that tells nothing of place stays under it
-FRAME_SEPARATIONS = 1.5, 2.7  # d' over which trust in place rises from 0 to 1; below, it loses on real speech
+FRAME_SEPARATIONS = 1.5, 2.5  # d' over which trust in place rises from 0 to 1; below, it loses on real speech
 BETTER_CHANNEL = 1.1  # times the mix's speech, which one channel must hold to replace the mix
-LEADING_TRUST = 0.8  # in place, from which it leads the clustering
+LEADING_TRUST = 0.6  # in place, from which it leads the clustering
 
 # Clustering by voice
 FIRST_EMBEDDED, MOST_EMBEDDED = 200, 300  # segments, at 20 ms each: all of those in about seven minutes
@@ -33,7 +33,6 @@ SMALL_CLUSTER_MARGIN = 0.2  # of likeness, over the root of a cluster's seconds
 VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions are far from independent
 OTHER_COSINE = 0.24  # between two people in one recording; a fit to a cluster is measured from there
 SIZE_PRIOR = 0.5  # the power of a cluster's seconds in its prior; with 1, quiet speakers are lost
-LONE_SECONDS = 0.1  # what a cluster counts for there, to a segment that is alone in it
 STREAM_WEIGHT = 0.25  # of the other streams' log-odds beside an embedding, as they err where it does
 STREAM_WEIGHT_ALONE = 0.5  # and where there is none
 VOTE_ODDS = 1.0  # log-odds for each of the segmenter's pairs, where there is no embedding

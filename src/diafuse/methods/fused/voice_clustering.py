@@ -112,7 +112,7 @@ def reassign(similarity: Similarity, embeddings: Embeddings, labels: Ints) -> Fl
     for _ in range(ITERATIONS):
         odds = log_odds(similarity, embeddings, posteriors)
         others = segments.seconds @ posteriors - segments.seconds[:, None] * posteriors
-        odds += config.SIZE_PRIOR * np.log(others.clip(0) + config.LONE_SECONDS)
+        odds += config.SIZE_PRIOR * np.log(others.clip(0) + 1e-6)
         np.add.at(odds, voted, votes[:, None] * posteriors[voters])
         posteriors = np.exp(odds - odds.max(axis=1, keepdims=True))
         posteriors /= posteriors.sum(axis=1, keepdims=True)

@@ -15,7 +15,7 @@ from diafuse.methods.fused.clusters import Clusters
 from diafuse.methods.fused.counting import prune, prune_to
 from diafuse.methods.fused.embeddings import Embeddings
 from diafuse.methods.fused.similarity import Similarity
-from diafuse.methods.fused.statistics import COUNT, Neighbours, find_neighbours
+from diafuse.methods.fused.statistics import COUNT, SECONDS, Neighbours, find_neighbours
 
 SECTION_SEGMENTS = 300  # compared all with all; about seven minutes
 MOST_CLUSTERS = 200  # left open at once; past that, uncertain merges are settled before going on
@@ -85,7 +85,12 @@ class Merger:
         for quota, fewest in config.EMBEDDING_ROUNDS if self.embeddings.available else ():
             large = clusters.sizes[:, COUNT] >= fewest
             uncertain = large & (clusters.odds[:, large] > config.UNCERTAIN_ODDS).any(axis=1)
-            if self.embeddings.fill(clusters.labels, np.flatnonzero(uncertain), quota, self.similarity.fused):
+            longest = np.argsort(-clusters.sizes[:, SECONDS] * uncertain, kind="stable")[
+                : config.MOST_UNCERTAIN
+            ]
+            if self.embeddings.fill(
+                clusters.labels, longest[uncertain[longest]], quota, self.similarity.fused
+            ):
                 clusters = self._merged(clusters.labels)
         return clusters
 

@@ -6,6 +6,7 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 # Segmentation
 DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between windows without a wide array: from 1 s to 6.6 s,
 MOST_WINDOWS = 150  # as dense as this many allow; their mean does not depend on where the recording starts
+ARRAY_WINDOWS = 30  # the same with three microphones or more, whose windows lie end to end from five minutes
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
@@ -26,13 +27,14 @@ BETTER_CHANNEL = 1.1  # times the mix's speech, which one channel must hold to r
 LEADING_TRUST = 0.6  # in place, from which it leads the clustering
 
 # Clustering by voice
-FIRST_EMBEDDED, MOST_EMBEDDED = 200, 300  # segments, at 20 ms each: all of those in about seven minutes
+FIRST_EMBEDDED, MOST_EMBEDDED = 160, 240  # segments, at 15 ms each: all of those in about six minutes
 SAME_VOICE_LIKENESS = 0.7  # two people stay under 0.6, and one person's clusters above 0.8
 COUNTED_LIKENESSES = (0.75, 0.8)  # tried in turn when the user counts more speakers
 SMALL_CLUSTER_MARGIN = 0.2  # of likeness, over the root of a cluster's seconds
 VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions are far from independent
 OTHER_COSINE = 0.24  # between two people in one recording; a fit to a cluster is measured from there
 SIZE_PRIOR = 0.5  # the power of a cluster's seconds in its prior; with 1, quiet speakers are lost
+LEAST_SUPPORT = 0.8  # of a cluster, in segments times their confidence; less is usually two people at once
 STREAM_WEIGHT = 0.25  # of the other streams' log-odds beside an embedding, as they err where it does
 STREAM_WEIGHT_ALONE = 0.5  # and where there is none
 VOTE_ODDS = 1.0  # log-odds for each of the segmenter's pairs, where there is no embedding
@@ -44,6 +46,7 @@ NEAR_FRAMES = 900  # 30 s; segments this close were spoken from the same seats
 SURE_ODDS = 2.0  # log-odds at which merging one second of speech needs no more evidence
 UNCERTAIN_ODDS = -2.5  # log-odds above which a pair of clusters is worth the voice model's time
 EMBEDDING_ROUNDS = ((2, 1), (5, 3))  # segments embedded of each cluster, if both have so many
+MOST_UNCERTAIN = 16  # clusters embedded in a round, the longest first; the rest are scraps of mixed speech
 
 # Speaker counting
 ODDS_WITHOUT_VOICE = -0.75  # log-odds that keep a cluster with no voice model, as real voices merge easily

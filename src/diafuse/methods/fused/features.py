@@ -66,8 +66,8 @@ def features(
 ) -> Features | None:
     """One channel group's features. None if nobody speaks in it. `origin` is the frontend's."""
     names = usable_streams(options, audio.channel_count, models)
-    # An array's place mends the segmenter's mistakes. Without one, windows that overlap are worth their cost.
-    hop = WINDOW_FRAMES if "place" in names and audio.channel_count > 2 else _dense_hop(audio)
+    # An array's place mends the segmenter's mistakes. Without one, more windows are worth their cost.
+    hop = _hop(audio, "place" in names and audio.channel_count > 2)
     return _features(audio, fit(audio, runtime, origin), hop, options, models, runtime)
 
 
@@ -87,19 +87,20 @@ def as_one_channel(group: Features, options: Options, models: Models, runtime: R
         list(runtime.map(speech, np.unique(starts[spread(len(starts), TRIAL_WINDOWS)]).tolist())), axis=0
     )
     found[0] *= config.BETTER_CHANNEL
-    if not found.argmax() and len(starts) == len(window_starts(group.segmentation.frames, _dense_hop(audio))):
+    if not found.argmax() and len(starts) == len(window_starts(group.segmentation.frames, _hop(audio))):
         return group
     frontend = replace(group.frontend, mix=mixes[found.argmax()])
     return (
-        _features(audio, frontend, _dense_hop(audio), options, models, replace(runtime, progress=no_progress))
+        _features(audio, frontend, _hop(audio), options, models, replace(runtime, progress=no_progress))
         or group
     )
 
 
-def _dense_hop(audio: Audio) -> int:
-    return int(
-        np.clip(audio.samples // FRAME // config.MOST_WINDOWS, config.DENSEST_HOP, config.SPARSEST_HOP)
+def _hop(audio: Audio, array: bool = False) -> int:
+    windows, longest = (
+        (config.ARRAY_WINDOWS, WINDOW_FRAMES) if array else (config.MOST_WINDOWS, config.SPARSEST_HOP)
     )
+    return int(np.clip(audio.samples // FRAME // windows, config.DENSEST_HOP, longest))
 
 
 def _features(

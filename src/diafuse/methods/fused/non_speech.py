@@ -14,7 +14,7 @@ from diafuse.methods.fused.segments import Segments, pair_segments
 from diafuse.models.embedder import Embedder
 from diafuse.models.segmenter import WINDOW_FRAMES
 
-MOST_TESTED = 24  # segments; the other suspects follow the nearest of these
+MOST_TESTED = 16  # segments; the other suspects follow the nearest of these
 
 
 def without_non_speech(

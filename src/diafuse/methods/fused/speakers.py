@@ -54,9 +54,8 @@ def find_speakers(group: Features, weighting: Weighting, runtime: Runtime) -> Sp
     plain = fused()
     if "place" in (names := trusted(trust.pairs_by_score(segments, plain.fused))):
         speakers = cluster_with(group, fused(*names), False)
-        if (place := _place_trust(group, speakers, runtime)) >= config.LEADING_TRUST or (
-            place and not voiced
-        ):
+        place = _place_trust(group, speakers, runtime)
+        if place >= config.LEADING_TRUST or (place and not voiced):
             return replace(speakers, place_trust=place)
 
     speakers = cluster_with(group, plain, voiced)

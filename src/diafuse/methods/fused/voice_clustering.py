@@ -108,11 +108,13 @@ def reassign(similarity: Similarity, embeddings: Embeddings, labels: Ints) -> Fl
     signs = np.repeat([1.0, -1.0], [len(segments.same), len(segments.different)])
     (voters, voted), signs = np.vstack([pairs, pairs[:, ::-1]]).T, np.tile(signs, 2)
     votes = config.VOTE_ODDS * signs * ~embeddings.done[voted] / np.sqrt(1 + np.bincount(voted))[voted]
-    posteriors: Floats = (labels[:, None] == np.unique(labels[labels >= 0])).astype(np.float32)
+    support = np.bincount(labels[labels >= 0], segments.confidence[labels >= 0])
+    kept = np.flatnonzero(support >= min(config.LEAST_SUPPORT, support.max()))
+    posteriors: Floats = (labels[:, None] == kept).astype(np.float32)
     for _ in range(ITERATIONS):
         odds = log_odds(similarity, embeddings, posteriors)
         others = segments.seconds @ posteriors - segments.seconds[:, None] * posteriors
-        odds += config.SIZE_PRIOR * np.log(others.clip(0) + 1e-6)
+        odds += config.SIZE_PRIOR * np.log(others.clip(0) + 0.1)
         np.add.at(odds, voted, votes[:, None] * posteriors[voters])
         posteriors = np.exp(odds - odds.max(axis=1, keepdims=True))
         posteriors /= posteriors.sum(axis=1, keepdims=True)

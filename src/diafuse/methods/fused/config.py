@@ -12,7 +12,6 @@ MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or mut
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
 LONGEST_SEGMENT_FRAMES = 45  # 1.5 s; more too often hides a change of speaker
-LEAST_LOCAL_ACTIVITY = 0.3  # the mean probability that a local speaker talks in a segment that is theirs
 SUSPECT_SILENCE = 0.15  # its mean probability in a segment, above which the voice model checks for a voice
 NOISE_COSINE = 0.65  # with the embedding of white noise; music lies above 0.7, and speech under 0.35
 LEAST_GROUP_SECONDS = 0.6  # of solo speech in a channel group; less is a stray sound,

@@ -83,7 +83,7 @@ def pair_segments(segmentation: Segmentation, spans: Ints, vectors: Mapping[str,
         alone[inside] += classes[:, 1:4].max(axis=1)
         windows[inside] += 1
         activity = classes @ CLASSES
-        clear = activity.max(axis=1) > np.maximum(activity.sum(axis=1) / 2, config.LEAST_LOCAL_ACTIVITY)
+        clear = activity.max(axis=1) > activity.sum(axis=1) / 2
         placed = list(zip(inside[clear].tolist(), activity[clear].argmax(axis=1).tolist(), strict=True))
         local += [(segment, window, speaker) for segment, speaker in placed]
         for (one, its), (other, theirs) in combinations(placed, 2):

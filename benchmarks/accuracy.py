@@ -25,12 +25,12 @@ from diafuse.fusion.weights import RULES
 from diafuse.models.loading import voice_model_path
 from diafuse.options import STREAMS
 from diafuse.scoring import Score, score
-from diafuse.simulate import HARDSHIPS, SETUPS, simulate
+from diafuse.simulate import HARDSHIPS, NEED_MUSIC, SETUPS, simulate
 from diafuse.simulate.sound_files import write_audio
 from diafuse.streams.spectrum import Spectrum
 
 PACKAGE = Path(diafuse.__file__).parent
-NOT_DIARIZATION = {"batch", "cli", "formats", "report", "scoring", "simulate", "transcript"}
+NOT_DIARIZATION = {"batch", "cli", "formats", "page", "recognition", "scoring", "simulate", "transcript"}
 ROOM_SETUPS = ("array", "table", "laptop")  # where the hardships are tried; a noisy far end needs a call
 
 
@@ -97,7 +97,12 @@ class Bench:
         name, args = "-".join([setup, *hardships, str(seed)]), self.args
         case = Case(setup, self.root / "meetings" / name, make_folder(self.root / "mixes") / f"{name}.wav")
         if not (case.folder / "reference.rttm").exists():  # which is written last
-            options = {"minutes": args.minutes, "hardships": hardships, "responses": args.responses}
+            options = {
+                "minutes": args.minutes,
+                "hardships": hardships,
+                "responses": args.responses,
+                "music": args.music,
+            }
             meeting = simulate(args.speech, setup, seed=seed, **options)
             whole = [audio for audio in meeting.recorders if audio.shape[1] == meeting.recorders[0].shape[1]]
             write_audio(case.mix, np.concatenate(whole).mean(axis=0, keepdims=True))
@@ -158,7 +163,8 @@ def hardships_table(bench):
     yield "Hardship", "Set-ups", "Every microphone", "One channel"
     rooms = [setup for setup in ROOM_SETUPS if setup in bench.args.setups]
     calls = ["call"] if "call" in bench.args.setups else []
-    rows = [(rooms, ()), *((rooms, (name,)) for name in HARDSHIPS if name != "far_noise")]
+    skipped = {"far_noise", *(() if bench.args.music else NEED_MUSIC)}
+    rows = [(rooms, ()), *((rooms, (name,)) for name in HARDSHIPS if name not in skipped)]
     for setups, hardships in [*rows, (calls, ()), (calls, ("far_noise",))]:
         if cases := bench.cases(setups, hardships):
             ders = (mean_der(bench.diafuse(cases, mixed), setups) for mixed in (False, True))
@@ -214,6 +220,7 @@ def parse_arguments():
     parser.add_argument("--minutes", type=float, default=5.0)
     parser.add_argument("--seed", type=int, default=1_000_000, help="the first; keep clear of training's")
     parser.add_argument("--responses", type=Path, help="measured impulse responses, for `measured`")
+    parser.add_argument("--music", type=Path, help="a folder of music, for the hardships that need some")
     parser.add_argument("--senko", metavar="PYTHON")
     parser.add_argument("--pyannote", metavar="PYTHON")
     parser.add_argument("--pyannote-segmenter", metavar="CHECKPOINT")

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from diafuse.audio.protocol import Audio
 from diafuse.dsp.frames import split
-from diafuse.dsp.units import Bools, Complexes, Floats
+from diafuse.dsp.units import FRAME, Bools, Complexes, Floats
 from diafuse.methods.fused import config, first_pass, one_channel, spatial_posteriors
 from diafuse.methods.fused.activity import STEPS, FrameFeatures, probabilities, smooth, to_speech
 from diafuse.methods.fused.classifiers import Inputs, load_network
@@ -15,6 +16,7 @@ from diafuse.methods.fused.speakers import Speakers
 from diafuse.runtime import Runtime
 
 SECTION_FRAMES = 10_000  # at most (5.6 minutes), held in memory at once
+PROBE_FRAMES, PROBE_SAMPLES = 45, 160  # every 1.5 s, 10 ms show which channels are on
 
 
 def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bools, Floats]:
@@ -23,14 +25,16 @@ def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bo
     The activity network, which relies on place, has as much say as place has trust. A speaker who would be
     silenced keeps their segments.
     """
-    decided, sure, trust = [], [], speakers.place_trust
+    decided, sure = [], []
     posteriors = segment_posteriors(group, speakers)
     for span, talk, solo, features in sections(group, speakers, runtime):
         chances: Floats = np.zeros(talk[:-3].shape, np.float32)
+        trust = np.zeros(len(span), np.float32)
         if features:
+            trust += speakers.place_trust * _has_place(group.audio, span)
             chances = trust * probabilities(load_network("activity"), features, runtime)
         likely = chances
-        if trust < 1:
+        if trust.min() < 1:
             voices = one_channel.mixture_cosines(group.embeddings, speakers.labels, talk, solo, span)
             scores = one_channel.scores(talk, voices)
             chances = chances + (1 - trust) * one_channel.probabilities(talk, solo, scores)
@@ -38,12 +42,21 @@ def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bo
         decided.append(to_speech(chances))
         sure.append(confidence(chances, likely, group.segments, posteriors, span))
         runtime.progress("deciding", span.stop / group.segmentation.frames)
-    pause = np.interp(trust, (0, 1), (config.SHORTEST_PLAIN_PAUSE_STEPS, config.SHORTEST_PAUSE_STEPS))
+    pause = np.interp(
+        speakers.place_trust, (0, 1), (config.SHORTEST_PLAIN_PAUSE_STEPS, config.SHORTEST_PAUSE_STEPS)
+    )
     speech = smooth(np.hstack(decided), round(pause))
     for speaker in np.flatnonzero(~speech.any(axis=1)):
         for start, stop in group.segments.spans[speakers.labels == speaker] * STEPS:
             speech[:, start:stop] = (np.arange(len(speech)) == speaker)[:, None]
     return speech, np.hstack(sure)
+
+
+def _has_place(audio: Audio, span: range) -> Bools:
+    """The frames in which two channels or more are on, unlike when a recorder has yet to start."""
+    probes = [audio.read(frame * FRAME, frame * FRAME + PROBE_SAMPLES) for frame in span[::PROBE_FRAMES]]
+    several = np.any(probes, axis=2).sum(axis=1) > 1
+    return np.interp(np.arange(len(span)) / PROBE_FRAMES, np.arange(len(several)), several) > 0.5
 
 
 def sections(

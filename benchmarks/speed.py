@@ -31,9 +31,9 @@ HERE = Path(__file__).resolve().parent
 # The command itself, with a recorder where its progress bars would be.
 TIMED = """
 import atexit, contextlib, json, sys, time
-from diafuse.cli import app, main
+from diafuse.cli import main, terminal
 events = []
-app.progress_bars = lambda: contextlib.nullcontext(lambda *event: events.append((time.time(), *event)))
+terminal.progress_bars = lambda: contextlib.nullcontext(lambda *event: events.append((time.time(), *event)))
 atexit.register(lambda: print(json.dumps(events)))
 main()
 """

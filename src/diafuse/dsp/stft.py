@@ -10,7 +10,7 @@ LOWEST_HZ, HIGHEST_HZ = 150, 7000
 CHUNK = 160  # frames transformed at once; more leave the cache, and fewer keep other threads waiting
 
 MEMORY = 0.55  # of the running mean energy, from one frame to the next: a time constant of 56 ms
-LEAD_FRAMES = 8  # to hear before the frames of interest, so that their first onsets have a past
+LEAD_FRAMES = 8  # to analyse before the frames of interest, so that their first onsets have a past
 NOISE_PERCENTILE = 20
 SILENCE = 1e-9  # energy of a bin; keeps digital silence finite
 

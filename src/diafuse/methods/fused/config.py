@@ -4,9 +4,8 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 """
 
 # Segmentation
-DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between windows without a wide array: from 1 s to 6.6 s,
-MOST_WINDOWS = 150  # as dense as this many allow; their mean does not depend on where the recording starts
-ARRAY_WINDOWS = 30  # the same with three microphones or more, whose windows lie end to end from five minutes
+WINDOWS, ARRAY_WINDOWS = 90, 30  # aimed for; their mean hardly depends on where the recording starts
+DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between them: 1 to 6.6 s, or end to end with three microphones
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn

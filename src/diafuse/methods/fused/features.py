@@ -66,7 +66,6 @@ def features(
 ) -> Features | None:
     """One channel group's features. None if nobody speaks in it. `origin` is the frontend's."""
     names = usable_streams(options, audio.channel_count, models)
-    # An array's place mends the segmenter's mistakes. Without one, more windows are worth their cost.
     hop = _hop(audio, "place" in names and audio.channel_count > 2)
     return _features(audio, fit(audio, runtime, origin), hop, options, models, runtime)
 
@@ -97,8 +96,9 @@ def as_one_channel(group: Features, options: Options, models: Models, runtime: R
 
 
 def _hop(audio: Audio, array: bool = False) -> int:
+    """Frames between windows. An array mends the segmenter's mistakes; without one, more windows pay."""
     windows, longest = (
-        (config.ARRAY_WINDOWS, WINDOW_FRAMES) if array else (config.MOST_WINDOWS, config.SPARSEST_HOP)
+        (config.ARRAY_WINDOWS, WINDOW_FRAMES) if array else (config.WINDOWS, config.SPARSEST_HOP)
     )
     return int(np.clip(audio.samples // FRAME // windows, config.DENSEST_HOP, longest))
 

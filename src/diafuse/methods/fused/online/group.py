@@ -6,12 +6,13 @@ import numpy as np
 
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, RATE, Floats
+from diafuse.methods.fused import config, trust
 from diafuse.methods.fused.activity import REACH_FRAMES, STEPS
 from diafuse.methods.fused.online.memory import Segment, forget, gather, pair, spans_of
 from diafuse.methods.fused.online.resegmentation import BLOCK_FRAMES, Places, resegment
 from diafuse.methods.fused.online.speakers import match_labels, recluster
 from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted
-from diafuse.methods.fused.segments import cut_solo
+from diafuse.methods.fused.segments import Segments, cut_solo
 from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, fuse
 from diafuse.methods.outcome import to_turns
 from diafuse.models.embedder import centroid
@@ -24,6 +25,7 @@ from diafuse.streams.describe import built_in, describe
 
 SETTLING_FRAMES = 30  # a second after its end, a segment is no longer cut afresh
 SURE_SILENCE = 0.9  # the segmenter's probability above which the other stages are not run
+JUDGED_SEGMENTS = 12  # about 20 s of talk; with fewer, place is believed
 VOICE_SEGMENTS = 3  # at least, behind a speaker's embedding
 
 
@@ -62,7 +64,10 @@ class Group:
             self._describe(name, memory)
         if self._models.embedder:
             self._describe("voice", [*self.memory, *settled])
-        similarity = fuse(gather(memory, streams, pair(memory, len(fresh), window)), DEFAULT_WEIGHTING)
+        segments = gather(memory, streams, pair(memory, len(fresh), window))
+        similarity = fuse(
+            _trusted(segments) if self.audio.channel_count == 2 else segments, DEFAULT_WEIGHTING
+        )
         clusters = recluster(memory, similarity, self._steps, by_voice)
         self._labels = labels = match_labels(memory, taken)
         speech = resegment(memory, similarity, clusters, window, span, self.places)
@@ -103,3 +108,16 @@ class Group:
             vectors = describe(stream, self.audio, self._frontend, spans_of(missing) * FRAME, Runtime(1))
             for each, vector in zip(missing, vectors, strict=True):
                 each.vectors[name] = vector
+
+
+def _trusted(segments: Segments) -> Segments:
+    """Without `place` if it does not know speakers again, as when a second channel only echoes the first."""
+    own = segments.only(*(name for name in segments.vectors if name != "place"))
+    if len(segments) < JUDGED_SEGMENTS:
+        return segments
+    pairs = trust.pairs_by_score(segments, fuse(own, DEFAULT_WEIGHTING).fused)
+    return (
+        segments
+        if trust.separations(segments.only("place"), pairs)["place"] >= config.TRUSTED_SEPARATION
+        else own
+    )

@@ -26,7 +26,7 @@ def cluster(similarity: Similarity, embeddings: Embeddings, count: int | None = 
     merger, counter = Merger(similarity, embeddings, load_network("merging")), load_network("counting")
     clusters = merger.candidates()
     if count is None:
-        prune(clusters, counter, 0.0 if embeddings.available else config.ODDS_WITHOUT_VOICE)
+        prune(clusters, counter, embeddings.available)
     else:
         starts = [merger.clusters(labels) for labels in _finer(similarity, clusters.labels, count)]
         worth = {start: prune_to(start, counter, count) for start in starts}
@@ -76,7 +76,9 @@ class Merger:
         for half in np.array_split(rows, 2):
             clusters = self._by_halves(half)
             if len(clusters) > MOST_CLUSTERS // 2:
-                clusters = prune(self._embed_uncertain(clusters), load_network("counting"))
+                clusters = prune(
+                    self._embed_uncertain(clusters), load_network("counting"), self.embeddings.available
+                )
             labels[half] = half[0] + clusters.labels[half]
         return self._merged(labels)
 

@@ -21,6 +21,7 @@ DISTANT_FRAMES = 300, 1800  # 10 to 60 s between segments: in different windows,
 JUDGED_SEGMENT_FRAMES = 21  # 0.7 s; a shorter segment is too noisy to judge a stream by
 TRUSTED_SEPARATION = 1.5  # deviations; a second channel that tells nothing of place stays under it
 FRAME_SEPARATIONS = 1.5, 2.5  # d' over which trust in place rises from 0 to 1; below, it loses on real speech
+SURE_SEPARATION = 3.5  # d' that place cannot reach on clusters of its own making unless they are people
 BETTER_CHANNEL = 1.1  # times the mix's speech, which one channel must hold to replace the mix
 LEADING_TRUST = 0.6  # in place, from which it leads the clustering
 
@@ -47,7 +48,8 @@ EMBEDDING_ROUNDS = ((2, 1), (5, 3))  # segments embedded of each cluster, if bot
 MOST_UNCERTAIN = 16  # clusters embedded in a round, the longest first; the rest are scraps of mixed speech
 
 # Speaker counting
-ODDS_WITHOUT_VOICE = -0.75  # log-odds that keep a cluster with no voice model, as real voices merge easily
+ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with no voice model,
+AGREEMENT_ODDS = 3.0  # and then loses if the segmenter always takes it for its likeliest match
 COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
 

@@ -13,11 +13,18 @@ from diafuse.methods.fused.clusters import Clusters
 from diafuse.methods.fused.statistics import SECONDS
 
 
-def prune(clusters: Clusters, network: Network, bar: float = 0.0) -> Clusters:
-    """Dissolve the weakest cluster until the log-odds of all pass `bar`."""
+def prune(clusters: Clusters, network: Network, voiced: bool) -> Clusters:
+    """Dissolve the weakest cluster until all are likelier than not to be speakers.
+
+    The network learnt from read speech. Unless it is `voiced`, given embeddings, it merges real voices too
+    easily, and parts one that varies even where the segmenter finds no change of speaker.
+    """
     while len(clusters) > 1:
         rows, inputs = features(clusters)
-        if (odds := classify(network, inputs)).min() > bar:
+        odds = classify(network, inputs)
+        if not voiced:
+            odds += config.ODDS_WITHOUT_VOICE - config.AGREEMENT_ODDS * inputs["agreement.across"].clip(0)
+        if odds.min() > 0:
             break
         dissolve(clusters, rows[odds.argmin()])
     return clusters

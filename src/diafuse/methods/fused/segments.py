@@ -14,7 +14,7 @@ from diafuse.methods.fused import config
 from diafuse.methods.fused.segmentation import Segmentation, average
 from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES
 
-MOST_VOTES = 2  # times that a pair counts; denser windows only repeat themselves
+VOTING_HOP = WINDOW_FRAMES // 2  # denser windows only repeat each other, so they share a vote
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,13 @@ def pair_segments(segmentation: Segmentation, spans: Ints, vectors: Mapping[str,
         for (one, its), (other, theirs) in combinations(placed, 2):
             votes[one, other] += 1 if its == theirs else -1
     pairs, majority = np.array(list(votes), int).reshape(-1, 2), np.array(list(votes.values()), int)
+    hop = np.diff(segmentation.starts).mean() if len(segmentation.starts) > 1 else VOTING_HOP
+    counts = np.round(majority * min(hop / VOTING_HOP, 1)).astype(int)
     return Segments(
         spans,
         vectors,
         alone / np.maximum(windows, 1),
         np.array(local, int).reshape(-1, 3),
-        pairs.repeat(majority.clip(0, MOST_VOTES), axis=0),
-        pairs.repeat((-majority).clip(0, MOST_VOTES), axis=0),
+        pairs.repeat(counts.clip(0), axis=0),
+        pairs.repeat((-counts).clip(0), axis=0),
     )

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from diafuse.dsp.units import Ints
 from diafuse.methods.fused import config, trust
 from diafuse.methods.fused.clustering import cluster
 from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.segments import Segments
 from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING, Similarity, Weighting, fuse
 from diafuse.methods.fused.voice_clustering import cluster_by_voice, voice_share
 from diafuse.runtime import Runtime
@@ -30,9 +33,8 @@ class Speakers:
 def find_speakers(group: Features, weighting: Weighting, runtime: Runtime) -> Speakers:
     """Cluster the segments by the streams that earn trust. A user's own weighting trusts them all.
 
-    Streams that agree with the spectrum across time are tried in the lead, where the voice model only settles
-    doubts, and place keeps the lead if its direction models hold. Otherwise the speakers are found as on one
-    channel, and streams join in if they tell those apart. With no trust in any, that is the result.
+    Place is tried in the lead, where the voice model only settles doubts. If it loses the lead, the speakers
+    are found as on one channel, and the streams that tell those apart join in.
     """
     segments, voiced = group.segments, group.embeddings.available
     own = [name for name in segments.vectors if name in OF_THE_VOICE]
@@ -41,33 +43,42 @@ def find_speakers(group: Features, weighting: Weighting, runtime: Runtime) -> Sp
         return replace(speakers, place_trust=float("place" in segments.vectors))
     others = segments.only(*(name for name in segments.vectors if name not in own))
 
-    def trusted(pairs: trust.Pairs) -> list[str]:
-        return [
-            name
-            for name, found in trust.separations(others, pairs).items()
-            if found >= config.TRUSTED_SEPARATION
-        ]
-
     def fused(*names: str) -> Similarity:
         return fuse(segments.only(*own, *names), weighting)
 
     plain = fused()
-    if "place" in (names := trusted(trust.pairs_by_score(segments, plain.fused))):
-        speakers = cluster_with(group, fused(*names), False)
-        place = _place_trust(group, speakers, runtime)
-        if place >= config.LEADING_TRUST or (place and not voiced):
-            return replace(speakers, place_trust=place)
+    if "place" in others.vectors:
+        names = _trusted(others, trust.pairs_by_score(segments, plain.fused))
+        if led := _led_by_place(group, fused("place", *names), "place" in names, runtime):
+            return led
 
     speakers = cluster_with(group, plain, voiced)
     place = _place_trust(group, speakers, runtime)
-    names = [
-        name for name in trusted(trust.pairs_by_label(segments, speakers.labels)) if place or name != "place"
-    ]
-    if names:
-        speakers = cluster_with(
-            group, fused(*names), voiced and not ("place" in names and place >= config.LEADING_TRUST)
-        )
+    names = _trusted(others, trust.pairs_by_label(segments, speakers.labels))
+    if names := [name for name in names if place or name != "place"]:
+        leads = "place" in names and place >= config.LEADING_TRUST
+        speakers = cluster_with(group, fused(*names), voiced and not leads)
     return replace(speakers, place_trust=place)
+
+
+def _trusted(segments: Segments, pairs: trust.Pairs) -> list[str]:
+    found = trust.separations(segments, pairs)
+    return [name for name in found if found[name] >= config.TRUSTED_SEPARATION]
+
+
+def _led_by_place(group: Features, similarity: Similarity, agrees: bool, runtime: Runtime) -> Speakers | None:
+    """The speakers by place, if their direction models hold.
+
+    They must do so beyond doubt unless place `agrees` with the spectrum, which is no judge of like voices.
+    Otherwise they must do so fairly well, or at all if there is no voice model to fall back on.
+    """
+    speakers = cluster_with(group, similarity, False)
+    if not agrees:
+        found = trust.place_separation(group, speakers.labels, config.SURE_SEPARATION, runtime) or 0
+        return replace(speakers, place_trust=1.0) if found >= config.SURE_SEPARATION else None
+    place = _place_trust(group, speakers, runtime)
+    holds = place >= config.LEADING_TRUST if group.embeddings.available else place > 0
+    return replace(speakers, place_trust=place) if holds else None
 
 
 def evidence_shares(group: Features, speakers: Speakers) -> dict[str, float]:
@@ -100,5 +111,7 @@ def _place_trust(group: Features, speakers: Speakers, runtime: Runtime) -> float
     """Where it cannot be tried, as on one speaker, place keeps the trust that clustering gave it."""
     if "place" not in group.segments.vectors:
         return 0.0
-    found = trust.place_trust(group, speakers.labels, runtime)
-    return float("place" in speakers.similarity.weights) if found is None else found
+    found = trust.place_separation(group, speakers.labels, config.FRAME_SEPARATIONS[1], runtime)
+    if found is None:
+        return float("place" in speakers.similarity.weights)
+    return float(np.interp(found, config.FRAME_SEPARATIONS, (0, 1)))

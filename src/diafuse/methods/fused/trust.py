@@ -75,10 +75,10 @@ def _distant(segments: Segments) -> Iterator[Ints]:
         yield np.column_stack([np.full_like(others, rows[index]), others])
 
 
-def place_trust(group: Features, labels: Ints, runtime: Runtime) -> float | None:
-    """From 0 to 1, by `frame_separation` on the stretches with most changes of speaker. None if it has none.
+def place_separation(group: Features, labels: Ints, enough: float, runtime: Runtime) -> float | None:
+    """`frame_separation` on the stretches with most changes of speaker. None if it cannot be measured.
 
-    People who move spoil a stretch, so the best of a few counts.
+    People who move spoil a stretch, so the best of a few counts, or the first that is `enough`.
     """
     spans, changes = group.segments.spans, np.cumsum(np.diff(labels, prepend=labels[0]) != 0)
     lasts = np.searchsorted(spans[:, 0], spans[:, 0] + TRIAL_FRAMES) - 1
@@ -86,8 +86,8 @@ def place_trust(group: Features, labels: Ints, runtime: Runtime) -> float | None
     found: list[float] = []
     for first in best_of_each_part(changes[lasts] - changes, trials):
         stretch = range(spans[first, 0], spans[lasts[first], 1])
-        if 1 not in found and (separation := frame_separation(group, labels, stretch, runtime)) is not None:
-            found.append(float(np.interp(separation, config.FRAME_SEPARATIONS, (0, 1))))
+        if max(found, default=0) < enough:
+            found += filter(None, [frame_separation(group, labels, stretch, runtime)])
     return max(found, default=None)
 
 

@@ -44,7 +44,7 @@ def recluster(memory: Sequence[Segment], similarity: Similarity, step: int, by_v
         embeddings[list(voices)] = list(voices.values())
     clusters = Clusters(similarity, find_neighbours(similarity), labels, embeddings, load_network("merging"))
     agglomerate(clusters)
-    prune(clusters, load_network("counting"), 0.0 if len(memory) - 1 in voices else config.ODDS_WITHOUT_VOICE)
+    prune(clusters, load_network("counting"), len(memory) - 1 in voices)
     labels = np.unique(clusters.labels, return_inverse=True)[1]
     for each, label in zip(memory, labels.tolist(), strict=True):
         each.cluster = label

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soxr
 from recordings import RATE, cut, likeness, load, meeting, noise, solo, tone, write
 
 MICS = cut(meeting(), 0, 30)
@@ -23,6 +24,12 @@ def test_copies():
 def test_a_copy_after_lossy_coding(tmp_path, name, codec):
     audio = cut(np.stack([A, A]), 0, 12)
     assert load(write(tmp_path / name, audio, codec=codec))[0].channel_count == 1
+
+
+@pytest.mark.parametrize("samples_at_48_khz", [-700, 1, 577])
+def test_a_late_or_early_copy(samples_at_48_khz):
+    late = soxr.resample(np.roll(soxr.resample(A, RATE, 48_000), samples_at_48_khz), 48_000, RATE)
+    assert dropped(A, 0.1 * late, B) == [None, "copy of channel 1", None]
 
 
 def test_one_short_reply_on_one_side_makes_it_no_copy():

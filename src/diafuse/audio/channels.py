@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from diafuse.audio.track import POWER_FRAME, Track
+from diafuse.dsp.delays import MAX_LAG, correlate, peaks, phase_transform
 from diafuse.dsp.energy import sounding
 from diafuse.dsp.excerpts import best_of_each_part
+from diafuse.dsp.fourier import rfft
 from diafuse.dsp.units import Bools, Floats
 
 BLOCK = 8  # frames: a quarter of a second, over which steady noise varies by about 0.1 dB
@@ -38,10 +40,10 @@ def activity(track: Track) -> Bools:
 
 def dead(tracks: Sequence[Track]) -> list[str | None]:
     """For each channel, why it can hold no speech, or None."""
-    peaks = [float(track.power.max(initial=0)) for track in tracks]
+    loudest = [float(track.power.max(initial=0)) for track in tracks]
     return [
-        "silent" if peak <= min(max(peaks), 1) * 10 ** (SILENT_DB / 10) else _steady(track)
-        for track, peak in zip(tracks, peaks, strict=True)
+        "silent" if peak <= min(max(loudest), 1) * 10 ** (SILENT_DB / 10) else _steady(track)
+        for track, peak in zip(tracks, loudest, strict=True)
     ]
 
 
@@ -55,14 +57,15 @@ def unwanted(tracks: dict[int, Track]) -> dict[int, str]:
 
 
 def _redundant(tracks: dict[int, Track]) -> dict[int, str]:
-    """The channels that repeat an earlier one, or are a mix of others."""
+    """The channels that repeat an earlier one, perhaps late, or are a mix of others."""
     numbers = list(tracks)
     if len(numbers) < 2 or len(tracks[numbers[0]].power) < BLOCK:
         return {}
-    correlation = _correlation(list(tracks.values()))
+    excerpts = _excerpts(list(tracks.values()))
+    correlation, aligned = _correlation(excerpts), _correlation(_undelayed(excerpts))
     found: dict[int, str] = {}
     kept: list[int] = []
-    for channel, row in enumerate(correlation):
+    for channel, row in enumerate(np.where(abs(aligned) > abs(correlation), aligned, correlation)):
         if twins := [other for other in kept if 1 - row[other] ** 2 < 10 ** (COPY_DB / 10)]:
             kind = "copy" if row[twins[0]] > 0 else "inverted copy"
             found[numbers[channel]] = f"{kind} of channel {numbers[twins[0]] + 1}"
@@ -97,20 +100,35 @@ def _steady(track: Track) -> str | None:
     return "steady tone" if spectrum[-16:].sum() > 0.8 * spectrum.sum() else "steady noise"
 
 
-def _correlation(tracks: Sequence[Track]) -> Floats:
-    """Between channels at no lag, over loud excerpts and those where each channel most stands out: (n, n).
+def _excerpts(tracks: Sequence[Track]) -> Floats:
+    """Loud blocks and those where each channel most stands out, weighted: (excerpts, channels, samples).
 
-    The samples are differenced first: at low frequencies, microphones close together are near copies.
+    The samples are differenced: at low frequencies, microphones close together are near copies.
     """
     gains = np.array([gain(track) for track in tracks])
     power = np.stack([blocks(track) for track in tracks]) * gains[:, None] ** 2
     mean = power.mean(axis=0)
     loud = best_of_each_part(mean, EXCERPTS)
-    total = np.zeros((len(tracks), len(tracks)))
+    excerpts = []
     weights = dict.fromkeys(loud, 1) | dict.fromkeys((power - mean).argmax(axis=1), STANDING_OUT)
     for block, weight in weights.items():
         span = int(block) * BLOCK * POWER_FRAME, int(block + 1) * BLOCK * POWER_FRAME
-        audio = np.diff([track.read(*span, g) for track, g in zip(tracks, gains, strict=True)]).astype(float)
-        total += weight * audio @ audio.T / (mean[block] + LOUD_POWER / 100)
+        audio = np.diff([track.read(span[0] - 1, span[1], g) for track, g in zip(tracks, gains, strict=True)])
+        excerpts.append(audio * np.sqrt(weight / (mean[block] + LOUD_POWER / 100)))
+    return np.array(excerpts, np.float32)
+
+
+def _undelayed(excerpts: Floats) -> Floats:
+    """Less each channel's one delay behind the first, and less the edges, which that wraps around."""
+    spectra = rfft(excerpts)
+    cross = phase_transform((spectra * spectra[:, :1].conj()).sum(axis=0))
+    delays = peaks(abs(correlate(cross)), 1)[0]
+    turns = np.exp(2j * np.pi * delays * np.fft.rfftfreq(excerpts.shape[2])).astype(np.complex64)
+    return np.fft.irfft(spectra * turns)[..., MAX_LAG:-MAX_LAG]
+
+
+def _correlation(excerpts: Floats) -> Floats:
+    """Between the channels of `_excerpts`, at no lag: (channels, channels)."""
+    total = np.sum([own @ own.T for own in map(np.float64, excerpts)], axis=0)
     scale = np.sqrt(np.diag(total)) + 1e-30
     return total / np.outer(scale, scale)

@@ -18,12 +18,27 @@ from diafuse.dsp.units import Complexes, Floats
 MOST_CHANNELS = 8  # work grows with the square of the count, so more are mixed down to this many
 WHITENING_FLOOR = 0.01  # of the mean eigenvalue; weaker directions hold mostly sensor noise
 LOADING = 0.002  # of the mean eigenvalue, added to a model's diagonal so that it can be inverted
+RANDOM_FRAMES = 499  # 17 s, after which the phases of `impute` repeat
 BINS_AT_ONCE = 26  # so that their outer products stay in the processor's cache
 
 
 def narrow(audio: Floats) -> Floats:
     """At most MOST_CHANNELS fixed mixtures of the channels, in which every one of them can still be heard."""
     return audio if len(audio) <= MOST_CHANNELS else _mixtures(len(audio)) @ audio
+
+
+def impute(spectrum: Complexes) -> Complexes:
+    """Where some channels are off, give them the others' level at random phases: (bins, channels, frames).
+
+    That says nothing of place. Their silence would look like a place of its own, whoever talks.
+    """
+    off = spectrum[0] == 0
+    if len(frames := np.flatnonzero(off.any(axis=0) & ~off.all(axis=0))):
+        off, part = off[:, frames], np.ascontiguousarray(spectrum[..., frames])
+        level = np.sqrt(energy_of(part) / (~off).sum(axis=0, dtype=np.float32))
+        phases = _phases(*part.shape[:2])[..., frames % RANDOM_FRAMES]
+        spectrum[..., frames] = np.where(off, level[:, None] * phases, part)
+    return spectrum
 
 
 def directions(spectrum: Complexes) -> Complexes:
@@ -62,6 +77,12 @@ def _mixtures(channels: int) -> Floats:
     return np.linalg.qr(np.random.default_rng(0).normal(size=(channels, MOST_CHANNELS)))[0].T.astype(
         np.float32
     )
+
+
+@cache
+def _phases(bins: int, channels: int) -> Complexes:
+    turns = np.random.default_rng(0).random((bins, channels, RANDOM_FRAMES))
+    return np.exp(2j * np.pi * turns).astype(np.complex64)
 
 
 def precisions(scatters: Complexes) -> Floats:

@@ -9,7 +9,7 @@ from diafuse.dsp.excerpts import spread
 from diafuse.dsp.stft import energy_of, salience, stft
 from diafuse.dsp.units import FRAME, RATE, Complexes, Floats, Ints
 from diafuse.runtime import Runtime
-from diafuse.spatial.directions import directions, narrow, scatter, whitener
+from diafuse.spatial.directions import directions, impute, narrow, scatter, whitener
 
 EXCERPTS = 48  # spread evenly over the recording
 EXCERPT_FRAMES = 30  # about a second each
@@ -39,7 +39,7 @@ class Frontend:
 
     def directions(self, samples: Floats) -> tuple[Complexes, Floats, Floats]:
         """Whitened directions (bins, channels, frames), with their onset and loudness (bins, frames)."""
-        spectrum = stft(narrow(samples))
+        spectrum = impute(stft(narrow(samples)))
         return directions(self.whitener @ spectrum), *salience(energy_of(spectrum))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from recordings import RATE, cut, meeting
+from recordings import RATE, cut, meeting, solo
 
 import diafuse
 from diafuse.dsp.frames import runs
@@ -113,7 +113,26 @@ def test_music_is_neither_speech_nor_a_speaker(example, voice_model):
         np.r_[music * talk.std() / music.std(), talk], sample_rate=RATE, voice_model=voice_model
     )
     assert len(result.speakers) == 3
-    assert result.turns[0].start > 29
+    assert sum(turn.duration for turn in result.turns if turn.start < 30) < 0.5
+
+
+@pytest.mark.parametrize("speakers", [None, 3])
+def test_someone_who_moves_to_another_isolated_track_stays_one_person(example, voice_model, speakers):
+    linda, john, cori = map(solo, ("Linda", "John", "Cori"))
+    late = np.arange(len(linda)) > 45 * RATE
+    tracks = np.stack([linda * ~late, john, cori + linda * late])
+    result = diafuse.diarize(tracks, sample_rate=RATE, voice_model=voice_model, speakers=speakers)
+    assert len(result.speakers) == len(result.embeddings) == 3
+    assert diafuse.score(example.with_suffix(".rttm"), result).confusion < 1
+
+
+def test_one_voice_conversing_on_two_isolated_tracks_is_two_people(voice_model):
+    john = solo("John")
+    odd = np.arange(len(john)) // (5 * RATE) % 2
+    result = diafuse.diarize(
+        np.stack([john * odd, john * (1 - odd)]), sample_rate=RATE, voice_model=voice_model
+    )
+    assert len(result.speakers) == 2
 
 
 def test_known_speech_is_all_given_a_speaker_and_nothing_else(example):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from diafuse.dsp.features import fbank
-from diafuse.dsp.units import RATE, Floats, Ints
+from diafuse.dsp.units import RATE, Bools, Floats, Ints
 from diafuse.errors import ModelError
 from diafuse.models.catalogue import CAMPPLUS_EXPORTS, digest
 from diafuse.models.session import open_session, quick_session
@@ -50,7 +50,7 @@ class Embedder:
         return embedding / (np.linalg.norm(embedding) + 1e-9)
 
 
-def centroid(embeddings: Floats, weights: Floats | Ints) -> Floats:
+def centroid(embeddings: Floats, weights: Floats | Ints | Bools) -> Floats:
     """One person's voice, the weighted mean: (excerpts, dimensions) -> (dimensions,), of unit length."""
     total = weights @ embeddings
     return total / (np.linalg.norm(total) or 1)

@@ -7,6 +7,7 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 WINDOWS, ARRAY_WINDOWS = 90, 30  # aimed for; their mean hardly depends on where the recording starts
 DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between them: 1 to 6.6 s, or end to end with three microphones
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
+WAVERING = 0.1  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
@@ -48,10 +49,15 @@ EMBEDDING_ROUNDS = ((2, 1), (5, 3))  # segments embedded of each cluster, if bot
 MOST_UNCERTAIN = 16  # clusters embedded in a round, the longest first; the rest are scraps of mixed speech
 
 # Speaker counting
-ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with no voice model,
+ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with neither a voice model nor place,
 AGREEMENT_ODDS = 3.0  # and then loses if the segmenter always takes it for its likeliest match
 COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
+
+# Linking across channel groups
+MOST_HANDOVERS = 3  # changes between two speakers' segments, in time; any more, and they converse
+LINKED_SEGMENTS = 8  # embedded of each, to compare them
+LINKED_COSINE = 0.6  # between the means of so many; one person's is about 0.8, and two people's under 0.55
 
 # Resegmentation
 SPEECH_POWER = 0.75  # on the segmenter's probability, which is too low for real speech: 0.4 counts as a half

@@ -16,13 +16,13 @@ from diafuse.methods.fused.statistics import SECONDS
 def prune(clusters: Clusters, network: Network, voiced: bool) -> Clusters:
     """Dissolve the weakest cluster until all are likelier than not to be speakers.
 
-    The network learnt from read speech. Unless it is `voiced`, given embeddings, it merges real voices too
-    easily, and parts one that varies even where the segmenter finds no change of speaker.
+    The network learnt from read speech. With no place, and unless it is `voiced`, given embeddings, it merges
+    real voices too easily, and parts one that varies even where the segmenter finds no change of speaker.
     """
     while len(clusters) > 1:
         rows, inputs = features(clusters)
         odds = classify(network, inputs)
-        if not voiced:
+        if not (voiced or inputs["meeting.has_place"]):
             odds += config.ODDS_WITHOUT_VOICE - config.AGREEMENT_ODDS * inputs["agreement.across"].clip(0)
         if odds.min() > 0:
             break

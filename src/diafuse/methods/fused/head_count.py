@@ -6,15 +6,29 @@ from dataclasses import replace
 
 import numpy as np
 
+from diafuse.dsp.units import Ints
 from diafuse.methods.fused import config
 from diafuse.methods.fused.features import Features
+from diafuse.methods.fused.linking import link
 from diafuse.methods.fused.speakers import Speakers, cluster_with
 from diafuse.result.turns import Turn
 
 SHORTEST_SECONDS = 0.25  # of a turn that is cut in two for want of others
 
 
-def recluster(
+def settle(
+    groups: Sequence[Features], found: Sequence[Speakers], fewest: int, most: int
+) -> tuple[list[Speakers], Ints]:
+    """The groups' speakers and their `link` to people, whose number is within bounds if it can be."""
+    people = link(groups, found)
+    for twice in range(len(people) - int(people.max()) - 1, -1, -1):  # reclustering may undo a link
+        settled = _recluster(groups, found, fewest + twice, most + twice)
+        if (people := link(groups, settled)).max() < most:
+            break
+    return settled, people
+
+
+def _recluster(
     groups: Sequence[Features], found: Sequence[Speakers], fewest: int, most: int
 ) -> list[Speakers]:
     """The groups' speakers, with their total within bounds. More are sought where most is said a head."""

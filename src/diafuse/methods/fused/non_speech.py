@@ -20,7 +20,7 @@ MOST_TESTED = 16  # segments; the other suspects follow the nearest of these
 def without_non_speech(
     segmentation: Segmentation, segments: Segments, embedder: Embedder, embed: Callable[[Ints], Floats]
 ) -> tuple[Segmentation, Segments]:
-    """Drop the segments that hold no voice, and silence the frames nearer to them than to any other."""
+    """Drop the segments that hold no voice. Up to the next voice, silence the nearer half and all doubt."""
     silence = average(segmentation.classes[:, None, :, 0], segmentation.starts, range(segmentation.frames))[0]
     doubt = np.diff(np.r_[0, silence.cumsum()][segments.spans])[:, 0] / segments.lengths
     if not len(suspects := np.flatnonzero(doubt > config.SUSPECT_SILENCE)):
@@ -34,12 +34,14 @@ def without_non_speech(
     voiceless[suspects] = np.interp(middles[suspects], middles[tested], cosines) > config.NOISE_COSINE
     if not voiceless.any():
         return segmentation, segments
+    judged = doubt > config.SUSPECT_SILENCE
+    while len(beside := np.flatnonzero(np.convolve(voiceless, [1, 0, 1])[1:-1] * ~judged)):
+        judged[beside] = True  # the segmenter can be sure of a part of some music
+        voiceless[beside] = embed(segments.spans[beside]) @ _noise(embedder) > config.NOISE_COSINE
+    nearness = np.interp(np.arange(len(silence)), segments.spans.ravel(), voiceless.repeat(2))
+    silenced = nearness > np.where(silence > config.SUSPECT_SILENCE, 0, 0.5)
     frames = segmentation.starts[:, None] + np.arange(WINDOW_FRAMES)
-    classes = np.where(
-        np.interp(frames, segments.spans.ravel(), voiceless.repeat(2))[..., None] > 0.5,
-        SILENCE,
-        segmentation.classes,
-    )
+    classes = np.where(silenced.take(frames, mode="clip")[..., None], SILENCE, segmentation.classes)
     segmentation, vectors = (
         replace(segmentation, classes=classes),
         {n: v[~voiceless] for n, v in segments.vectors.items()},

@@ -11,17 +11,19 @@ from diafuse.methods.fused import config, head_count
 from diafuse.methods.fused.activity import STEPS
 from diafuse.methods.fused.features import Features, as_one_channel, features_by_group
 from diafuse.methods.fused.known_speech import fill
+from diafuse.methods.fused.linking import as_people
 from diafuse.methods.fused.resegmentation import resegment
 from diafuse.methods.fused.similarity import DEFAULT_WEIGHTING
 from diafuse.methods.fused.speakers import Speakers, evidence_shares, find_speakers
 from diafuse.methods.outcome import Outcome, to_turns
+from diafuse.models.embedder import centroid
 from diafuse.models.loading import Models
 from diafuse.options import Options
 from diafuse.runtime import Runtime
 
 
 def run(recording: Recording, options: Options, models: Models, runtime: Runtime) -> Outcome:
-    """Extract features, cluster and resegment. Each channel group has speakers of its own."""
+    """Extract features, cluster and resegment. Each channel group is diarized by itself."""
     weighting, notes = options.weighting or DEFAULT_WEIGHTING, list(models.notes)
     rule = "fixed" if isinstance(weighting, Mapping) else weighting
     if not (extracted := features_by_group(recording, options, models, runtime)):
@@ -29,7 +31,7 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
 
     runtime.progress("identifying", 0.0)
     groups, first = zip(*(_speakers(group, options, models, runtime) for group in extracted), strict=True)
-    found = head_count.recluster(groups, first, options.fewest, options.most)
+    found, people = head_count.settle(groups, first, options.fewest, options.most)
     weights: Counter[str] = Counter()
     centroids = []
     for group, speakers in zip(groups, found, strict=True):
@@ -40,7 +42,7 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
     runtime.progress("identifying", 1.0)
 
     decided = map(resegment, groups, found, runtime.in_parts(len(groups)), strict=True)
-    speech, confidence = map(np.vstack, zip(*decided, strict=True))
+    speech, confidence = as_people(people, *map(np.vstack, zip(*decided, strict=True)))
     turns = to_turns(fill(speech, options.speech), FRAME / STEPS / RATE, confidence=confidence)
     turns = head_count.make_up(turns, options.fewest)
     if len({turn.speaker for turn in turns}) < options.fewest:
@@ -50,7 +52,9 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
         weighting=rule,
         weights={stream: total / len(groups) for stream, total in weights.items()},
         voice_model=models.embedder.fingerprint if models.embedder else None,
-        embeddings={str(speaker): vector for speaker, vector in enumerate(centroids)},
+        embeddings={
+            str(who): centroid(np.stack(centroids), people == who) for who in people[: len(centroids)]
+        },
         notes=notes,
     )
 

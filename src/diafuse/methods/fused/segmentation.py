@@ -7,12 +7,13 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from diafuse.dsp.frames import runs
-from diafuse.dsp.units import FRAME, Floats, Ints
+from diafuse.dsp.units import FRAME, RATE, Floats, Ints
 from diafuse.methods.fused import config
 from diafuse.models.segmenter import CLASSES, LEAD_SAMPLES, WINDOW_FRAMES, segment
 
 SILENCE = (~CLASSES.any(axis=1)).astype(np.float32)  # the classes where nobody talks
 TAPER = np.sin(np.linspace(0.1, np.pi - 0.1, WINDOW_FRAMES, dtype=np.float32))
+LOW_PASS = np.exp(-2 * np.pi * 1000 / RATE * np.arange(16)).astype(np.float32)  # one pole at 1 kHz
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,26 @@ def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
     mute = frames.var(axis=2) < config.MUTE_POWER
     classes = np.zeros((*mute.shape, len(CLASSES)), np.float32)
     if (live := ~mute.all(axis=1)).any():
-        classes[live] = segment(session, windows[live])
+        classes[live] = _segment_surely(session, windows[live])
     for own, quiet in zip(classes, mute, strict=True):
         for start, stop in runs(quiet):
             if stop - start >= config.SHORTEST_MUTE_FRAMES:
                 own[start:stop] = SILENCE
     return classes
+
+
+def _segment_surely(session: InferenceSession, windows: Floats) -> Floats:
+    """`segment`; and again through a low-pass filter where it wavers over speech, keeping the surer answer.
+
+    The network can take bright, reverberant speech without pauses for babble in the background.
+    """
+    classes = segment(session, windows)
+    for row in np.flatnonzero(_wavering(classes) > config.WAVERING):
+        again = segment(session, np.convolve(windows[row], LOW_PASS)[None, : windows.shape[1]])[0]
+        classes[row] = min(classes[row], again, key=lambda own: float(_wavering(own)))
+    return classes
+
+
+def _wavering(classes: Floats) -> Floats:
+    """The mean of p (1 - p) over frames, for the probability p of silence."""
+    return (classes[..., 0] * (1 - classes[..., 0])).mean(axis=-1)

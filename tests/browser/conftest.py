@@ -16,7 +16,7 @@ QUIET_BROWSER = [
     "--disable-sync",
     "--no-first-run",
 ]
-DOUBTFUL = {3: 0.42, 6: 0.55, 9: 0.7}  # confidence by index of turn
+DOUBTFUL = {3: 0.42, 6: 0.55, 9: 0.65}  # confidence by index of turn
 
 
 @pytest.fixture(scope="package")

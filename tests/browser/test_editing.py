@@ -107,11 +107,11 @@ def test_typing_keeps_the_times_of_the_words_between_two_changes(show, meeting):
 
 def test_doubtful_turns_are_visited_and_settled(show, meeting):
     tab = show(meeting)
-    expect(tab.locator(".turn .doubt")).to_have_text(["42% sure", "55% sure", "70% sure"])
+    expect(tab.locator(".turn .doubt")).to_have_text(["42% sure", "55% sure", "65% sure"])
     press(tab, "d", "c", "d", "1")
     expect(button(tab, "1 doubtful")).to_be_visible()
     press(tab, "Shift+D")
-    expect(current(tab)).to_contain_text("70% sure")
+    expect(current(tab)).to_contain_text("65% sure")
     assert_saved(tab, meeting.assign(3, meeting.turns[3].speaker).assign(6, "Linda"))
 
 

@@ -46,8 +46,8 @@ class Store(_Header):
     )  # tells a library from its successor
     voice_model: str | None = None  # the fingerprint of the model that made the embeddings
     issued: int = 0  # how many VOICE_ labels have been given out; none is used twice
-    aliases: dict[str, str] = {}  # noqa: RUF012; today's name for a label, or for a name in a user's file
-    samples: list[Sample] = []  # noqa: RUF012; msgspec copies these defaults
+    aliases: dict[str, str] = {}
+    samples: list[Sample] = []
 
     def add(self, sample: Sample) -> None:
         """Keep a sample, once."""

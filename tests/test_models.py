@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import pytest
+import soxr
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import InferenceSession
 from recordings import RATE, meeting
@@ -15,6 +16,7 @@ from diafuse.models.loading import segmenter_path
 from diafuse.models.segmenter import load_segmenter, segment
 from diafuse.models.session import quick_session
 from diafuse.models.speedups import quick_campplus, quick_segmenter
+from diafuse.models.speedups.pyannet import without_top_band
 
 
 def exact_embedding(session, signal):
@@ -49,14 +51,31 @@ def small_model(tmp_path, monkeypatch):
     return path
 
 
+def exact_segmenter():
+    """The pinned network with only its top filters changed."""
+    model = onnx.load(segmenter_path())
+    (filters,) = (each for each in model.graph.initializer if each.dims == [80, 1, 251])
+    filters.CopyFrom(numpy_helper.from_array(without_top_band(numpy_helper.to_array(filters)), filters.name))
+    return model
+
+
+def test_resampling_changes_few_of_the_segmenters_decisions():
+    windows = meeting()[0, : 4 * 160_000].reshape(4, -1)
+    windows = windows + np.random.default_rng(0).normal(0, windows.std() / 5, windows.shape).astype("f")
+    resampled = soxr.resample(soxr.resample(windows.T, RATE, 48_000), 48_000, RATE).T
+    plain, changed = (segment(load_segmenter(segmenter_path()), own) for own in (windows, resampled))
+    assert np.abs(plain - changed).mean() < 0.002
+
+
 def test_eight_bits_change_few_of_the_segmenters_decisions():
-    windows, path = meeting()[0, : 4 * 160_000].reshape(4, -1), segmenter_path()
-    exact, quick = (segment(session, windows) for session in (InferenceSession(path), load_segmenter(path)))
+    windows = meeting()[0, : 4 * 160_000].reshape(4, -1)
+    sessions = InferenceSession(exact_segmenter().SerializeToString()), load_segmenter(segmenter_path())
+    exact, quick = (segment(session, windows) for session in sessions)
     assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < 0.01
 
 
 def test_the_convolutions_give_what_the_segmenters_own_do():
-    model, windows = onnx.load(segmenter_path()), meeting()[0, : 2 * 160_000].reshape(2, 1, -1)
+    model, windows = exact_segmenter(), meeting()[0, : 2 * 160_000].reshape(2, 1, -1)
     name = next(node.input[0] for node in model.graph.node if node.op_type == "Transpose")
 
     def features(model):

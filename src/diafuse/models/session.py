@@ -10,7 +10,7 @@ from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import atomic_write, make_folder
 from diafuse.models.catalogue import digest, model_folder
 
-REWRITE_VERSION = 2  # rises with any change in what `speedups` makes, so that older copies are not used
+REWRITE_VERSION = 3  # rises with any change in what `speedups` makes, so that older copies are not used
 
 
 def open_session(path: Path, content: bytes | None = None) -> onnxruntime.InferenceSession:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from diafuse.dsp.units import FRAME
 from diafuse.methods.fused import config
 from diafuse.methods.fused.clustering import cluster
 from diafuse.methods.fused.embeddings import Embeddings
@@ -31,7 +32,8 @@ def conversation(turns, seed):
     best = np.repeat(local, TURN_FRAMES, axis=1) * (np.arange(WINDOW_FRAMES) % TURN_FRAMES < 85)
     classes = np.eye(7, dtype=np.float32)[best]
     starts = window_starts(best.size, WINDOW_FRAMES)
-    spans = cut_solo(classes, starts, window_borders(starts, best.size))
+    level = np.tile(np.abs(np.arange(TURN_FRAMES) - 42.0), len(order)).repeat(FRAME)  # a dip halves each turn
+    spans = cut_solo(classes, starts, window_borders(starts, best.size), level)
     who = order[spans[:, 0] // TURN_FRAMES]
 
     def vectors(size, spread):

@@ -11,6 +11,7 @@ from recordings import RATE, cut, meeting, solo
 
 import diafuse
 from diafuse.dsp.frames import runs
+from diafuse.dsp.units import FRAME
 from diafuse.methods.fused.activity import FrameFeatures, decide, forward, probabilities, smooth
 from diafuse.methods.fused.classifiers import load_network
 from diafuse.methods.fused.segmentation import Segmentation, window_starts
@@ -135,6 +136,16 @@ def test_one_voice_conversing_on_two_isolated_tracks_is_two_people(voice_model):
     assert len(result.speakers) == 2
 
 
+def test_two_women_on_a_telephone_line_are_two(shared, voice_model):
+    women = [
+        soundfile.read(shared / f"data/voices/{n}.opus", 30 * RATE, dtype="float32")[0] for n in (84, 1462)
+    ]
+    turns = np.stack([own.reshape(10, -1) / own.std() for own in women], axis=1)
+    line = through_devices(0.05 * np.pad(turns, ((0, 0), (0, 0), (0, 4000))).reshape(1, -1), ["telephone"], 0)
+    result = diafuse.diarize(line, sample_rate=RATE, voice_model=voice_model)
+    assert list(result.talk_time.values()) == pytest.approx([32, 32], abs=3)
+
+
 def test_known_speech_is_all_given_a_speaker_and_nothing_else(example):
     regions = [(0.5, 12.0), (20.0, 30.0)]
     turns = diafuse.diarize(example, end=40, speech=regions).turns
@@ -202,8 +213,10 @@ def test_windows_cover_the_recording(frames):
 def test_segments_are_solo_speech_paired_by_local_speaker():
     best = np.repeat([1, 4, 2, 0, 3, 1, 0], [80, 20, 30, 20, 5, 20, 119])  # A, AB, B, -, a blip of C, A, -
     classes, starts = np.eye(7, dtype=np.float32)[best][None], np.array([0])
-    segments = pair_segments(Segmentation(294, starts, classes), cut_solo(classes, starts, [0, 294]), {})
-    assert segments.spans.tolist() == [[0, 40], [40, 80], [100, 130], [157, 175]]
+    mono = np.abs(np.arange(294) - 31.0).repeat(FRAME)  # quietest in frame 31
+    spans = cut_solo(classes, starts, [0, 294], mono)
+    segments = pair_segments(Segmentation(294, starts, classes), spans, {})
+    assert segments.spans.tolist() == [[0, 31], [31, 80], [100, 130], [157, 175]]
     assert segments.same.tolist() == [[0, 1], [0, 3], [1, 3]]
     assert segments.different.tolist() == [[0, 2], [1, 2], [2, 3]]
     assert segments.joined.tolist() == [[0, 1]]

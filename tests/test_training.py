@@ -36,6 +36,8 @@ def test_training_makes_networks_of_the_shipped_shape(tmp_path):
     subprocess.run(
         [sys.executable, TRAINING / "train.py", "speech", "work", *options], cwd=tmp_path, check=True
     )
+    basis = np.load(tmp_path / "nuisance.npy")
+    assert basis @ basis.T == pytest.approx(np.eye(3), abs=1e-5)
     for name in ("merging", "counting", "activity"):
         made, shipped = dict(np.load(tmp_path / f"{name}.npz")), load_network(name)
         assert tuple(made.pop("inputs")) == shipped.inputs

@@ -1,4 +1,4 @@
-"""Make the default method's three small networks from simulated meetings, and write them into the package.
+"""Make the default method's small networks and nuisance directions, and write them into the package.
 
     python bootstrap.py --extra training python training/train.py SPEECH WORK --voice-model FILE
 
@@ -15,6 +15,7 @@ import activity
 import corpus
 import counting
 import merging
+import nuisance
 import numpy as np
 import torch
 
@@ -22,7 +23,7 @@ from diafuse.methods.fused import classifiers
 from diafuse.methods.fused.classifiers import Network
 from diafuse.runtime import one_blas_thread, usable_cores
 
-NETWORKS = ("merging", "counting", "activity")
+PARTS = ("nuisance", "merging", "counting", "activity")
 
 
 def main() -> None:
@@ -31,7 +32,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--voice-model", type=Path, required=True)
     parser.add_argument("--music", type=Path, help="a folder of music, for the hardships that need some")
-    parser.add_argument("--only", choices=NETWORKS, nargs="+", default=NETWORKS)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--meetings", type=int, default=608)
     parser.add_argument("--minutes", type=float, default=6, help="the longest meeting")
     parser.add_argument("--effort", type=float, default=1, help="scales the passes and steps of training")
@@ -43,6 +44,10 @@ def main() -> None:
         np.savez_compressed(args.output / f"{network.name}.npz", inputs=network.inputs, **network.weights)
         return network
 
+    if "nuisance" in args.only:
+        np.save(args.output / "nuisance.npy", nuisance.train(args.speech, args.voice_model, args.effort))
+    if set(args.only) == {"nuisance"}:
+        return
     recipe = corpus.Recipe(args.speech, args.music, args.voice_model, args.work, args.minutes)
     with one_blas_thread(), ThreadPoolExecutor(usable_cores()) as pool:
         samples = list(chain(*pool.map(partial(corpus.samples, recipe), range(args.meetings))))

@@ -11,7 +11,8 @@ WAVERING = 0.1  # mean p (1 - p) of speech, from which a window is tried again; 
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
-LONGEST_SEGMENT_FRAMES = 45  # 1.5 s; more too often hides a change of speaker
+LONGEST_SEGMENT_FRAMES = 52  # 1.75 s; more too often hides a change of speaker
+EARLIEST_CUT_FRAMES, LAST_PART_FRAMES = 22, 15  # at least, before and after a cut in longer speech
 SUSPECT_SILENCE = 0.15  # its mean probability in a segment, above which the voice model checks for a voice
 NOISE_COSINE = 0.65  # with the embedding of white noise; music lies above 0.7, and speech under 0.35
 LEAST_GROUP_SECONDS = 0.6  # of solo speech in a channel group; less is a stray sound,
@@ -29,6 +30,7 @@ LEADING_TRUST = 0.6  # in place, from which it leads the clustering
 # Clustering by voice
 FIRST_EMBEDDED, MOST_EMBEDDED = 160, 240  # segments, at 15 ms each: all of those in about six minutes
 SAME_VOICE_LIKENESS = 0.7  # two people stay under 0.6, and one person's clusters above 0.8
+PARTED_LIKENESS = 0.3  # added to that if the segmenter always parts two clusters; it seldom parts one person
 COUNTED_LIKENESSES = (0.75, 0.8)  # tried in turn when the user counts more speakers
 SMALL_CLUSTER_MARGIN = 0.2  # of likeness, over the root of a cluster's seconds
 VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions are far from independent
@@ -51,6 +53,7 @@ MOST_UNCERTAIN = 16  # clusters embedded in a round, the longest first; the rest
 # Speaker counting
 ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with neither a voice model nor place,
 AGREEMENT_ODDS = 3.0  # and then loses if the segmenter always takes it for its likeliest match
+OWN_VOICE_SECONDS, OWN_VOICE_LIKENESS = 15.0, 0.6  # a longer, less alike cluster is a speaker in any seat
 COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
 

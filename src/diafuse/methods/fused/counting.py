@@ -10,6 +10,7 @@ from diafuse.dsp.units import Ints
 from diafuse.methods.fused import config
 from diafuse.methods.fused.classifiers import Inputs, Network, classify, named
 from diafuse.methods.fused.clusters import Clusters
+from diafuse.methods.fused.pair_features import as_likeness_input
 from diafuse.methods.fused.statistics import SECONDS
 
 
@@ -18,12 +19,15 @@ def prune(clusters: Clusters, network: Network, voiced: bool) -> Clusters:
 
     The network learnt from read speech. With no place, and unless it is `voiced`, given embeddings, it merges
     real voices too easily, and parts one that varies even where the segmenter finds no change of speaker.
+    With place, it can overrule the voices of two people who sit close, so that is not left to it.
     """
     while len(clusters) > 1:
         rows, inputs = features(clusters)
         odds = classify(network, inputs)
         if not (voiced or inputs["meeting.has_place"]):
             odds += config.ODDS_WITHOUT_VOICE - config.AGREEMENT_ODDS * inputs["agreement.across"].clip(0)
+        unlike = inputs["voice.likeness"] < as_likeness_input(config.OWN_VOICE_LIKENESS)
+        odds[unlike & (clusters.sizes[rows, SECONDS] > config.OWN_VOICE_SECONDS)] = np.inf
         if odds.min() > 0:
             break
         dissolve(clusters, rows[odds.argmin()])

@@ -1,6 +1,8 @@
 """The voice model is the costliest stream, so segments are embedded on demand."""
 
 from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
@@ -27,6 +29,15 @@ class Embeddings:
     @property
     def done(self) -> Bools:
         return self.vectors.any(axis=1)
+
+    @property
+    def compensated(self) -> Floats:
+        """`vectors` less what a telephone line or a high pitch adds to every voice, at unit length again.
+
+        This is nuisance attribute projection (Solomonoff et al. 2005). Without it, such voices seem one.
+        """
+        rest = self.vectors - self.vectors @ _nuisance().T @ _nuisance()
+        return rest / (np.linalg.norm(rest, axis=1, keepdims=True) + 1e-9)
 
     def of_spans(self, spans: Ints) -> Floats:
         """(spans, 2), in order -> (spans, dimensions). There must be a voice model."""
@@ -61,3 +72,10 @@ class Embeddings:
         speakers, seconds = np.unique(labels), self._segments.seconds
         self.fill(labels, speakers, quota, fused)
         return [centroid(self.vectors[labels == each], seconds[labels == each]) for each in speakers]
+
+
+@cache
+def _nuisance() -> Floats:
+    """Orthonormal directions in CAM++'s space, which `training/` finds: (directions, dimensions)."""
+    with files(__package__).joinpath("nuisance.npy").open("rb") as file:
+        return np.load(file)

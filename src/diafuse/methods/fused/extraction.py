@@ -72,5 +72,6 @@ def extract_block(
         return Block(block.audio[:, part], block.mono[part], frontend.origin + start / RATE)
 
     classes = segment_unmuted(segmenter, np.stack([read(*window_span(start)).mono for start in starts]))
-    spans = cut_solo(silence_outside(classes, starts, speech), starts, borders)
+    mono = read(borders[0] * FRAME, borders[-1] * FRAME).mono
+    spans = cut_solo(silence_outside(classes, starts, speech), starts, borders, mono)
     return classes, spans, [describe_block(each, read, spans * FRAME) for each in streams if len(spans)]

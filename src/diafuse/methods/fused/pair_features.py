@@ -47,6 +47,11 @@ def meeting_features(similarity: Similarity) -> Inputs:
     return {f"meeting.{name}": np.array(value, np.float32) for name, value in values.items()}
 
 
+def as_likeness_input(likeness: Floats | float) -> Floats | float:
+    """Two voices' likeness, as the input `voice.likeness` has it."""
+    return 3 * (likeness - 0.7)
+
+
 def _amounts(sizes: Floats) -> Inputs:
     """How much each cluster says, in what segments, and so how far apart they would lie by chance."""
     seconds = sizes[stat.SECONDS]
@@ -103,7 +108,7 @@ def _voices(sums: Floats, sizes: Floats, rest: Floats) -> Inputs:
         **named("voice_to_others", EACH, known * (5 * others - 0.75)),
         "voice_to_others.pairs": known * np.log1p(rest[stat.VOICE_PAIRS, 0].clip(0, 400)) / 4,
         "voice.distance": known * (5 * (voice[1:].sum(axis=0) - 2 * voice[0])),
-        "voice.likeness": known * (3 * (_likeness(voice) - 0.7)),
+        "voice.likeness": known * as_likeness_input(_likeness(voice)),
         **named("voice_seconds", EACH, known * np.log1p(np.minimum(seconds, 15))),
         **named("voice_length", EACH, known * (seconds / np.maximum(sizes[stat.VOICE_COUNT], 1))),
     }

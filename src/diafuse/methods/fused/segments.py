@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from diafuse.dsp.energy import frame_energy
 from diafuse.dsp.frames import runs
 from diafuse.dsp.units import FRAME, RATE, Floats, Ints
 from diafuse.methods.fused import config
@@ -15,6 +16,7 @@ from diafuse.methods.fused.segmentation import Segmentation, average
 from diafuse.models.segmenter import CLASSES, WINDOW_FRAMES
 
 VOTING_HOP = WINDOW_FRAMES // 2  # denser windows only repeat each other, so they share a vote
+DIP = np.hanning(9)  # over frames; it evens out the closures of stops, and leaves pauses
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,11 @@ class Segments:
         return np.unique(self.same[stretch[self.same[:, 0]] == stretch[self.same[:, 1]]], axis=0)
 
 
-def cut_solo(classes: Floats, starts: Ints, borders: Ints) -> Ints:
+def cut_solo(classes: Floats, starts: Ints, borders: Ints, mono: Floats) -> Ints:
     """Cut the solo speech between the first and last of `borders` into spans: (segments, 2).
 
     Local speakers mean nothing across windows, so what is averaged over them is how many talk, and whether
-    the speaker changes. No span holds a change.
+    the speaker changes. No span holds a change. `mono` is the mix between those borders.
     """
     alone = classes[..., 1:4]
     padded = np.pad(alone, ((0, 0), (config.CHANGE_FRAMES, config.CHANGE_FRAMES), (0, 0)), "edge")
@@ -63,11 +65,21 @@ def cut_solo(classes: Floats, starts: Ints, borders: Ints) -> Ints:
     parts = np.stack([classes[..., 0], alone.sum(axis=2), classes[..., 4:].sum(axis=2), change], axis=1)
     silence, solo, overlap, change = average(parts, starts, range(borders[0], borders[-1]))
     spans: list[tuple[int, int]] = []
-    for first, last in borders[0] + runs((solo > np.maximum(silence, overlap)) & (change < config.CHANGE)):
+    level = np.convolve(np.sqrt(frame_energy(mono, FRAME)), DIP)[len(DIP) // 2 :]
+    for first, last in runs((solo > np.maximum(silence, overlap)) & (change < config.CHANGE)):
         if last - first >= config.SHORTEST_SEGMENT_FRAMES:
-            count = -((first - last) // config.LONGEST_SEGMENT_FRAMES)
-            spans += pairwise(np.linspace(first, last, count + 1).round())
-    return np.array(spans, int).reshape(-1, 2)
+            spans += pairwise(_cuts(level, first, last))
+    return borders[0] + np.array(spans, int).reshape(-1, 2)
+
+
+def _cuts(level: Floats, first: int, last: int) -> list[int]:
+    """The edges of one stretch's spans. They lie at dips in level, like changes that the segmenter misses."""
+    cuts = [first]
+    while last - cuts[-1] > config.LONGEST_SEGMENT_FRAMES:
+        low = cuts[-1] + config.EARLIEST_CUT_FRAMES
+        high = min(cuts[-1] + config.LONGEST_SEGMENT_FRAMES, last - config.LAST_PART_FRAMES)
+        cuts.append(low + int(level[low : high + 1].argmin()))
+    return [*cuts, last]
 
 
 def pair_segments(segmentation: Segmentation, spans: Ints, vectors: Mapping[str, Floats]) -> Segments:

@@ -3,7 +3,7 @@
 An embedding is taken to be e = a v + noise, where v is its speaker's voice and a is its reliability, so two
 segments' expected cosine is a a' v.v'. Sums over clusters then give v.v' free of the noise, and the
 *likeness* v.v' / |v| |v'| is about 0.9 for one person and under 0.6 for two, whatever the room, the language
-and the length of the recording. The segmenter, which merges like voices, has no say in how many there are.
+and the length of the recording. The segmenter merges like voices, so it is heard only when it parts two.
 """
 
 import numpy as np
@@ -18,11 +18,9 @@ from diafuse.methods.fused.similarity import Similarity
 
 OWN_COSINE = 0.5  # v.v: between two segments of one person that each have a reliability of 1
 PRIOR_PAIRS = 8.0  # the weight of that belief in a cluster's own v.v
-UNIT_SECONDS, GROWTH = (
-    1.4,
-    0.43,
-)  # reliability is (seconds / UNIT_SECONDS) ** GROWTH, in simulated and real rooms
+UNIT_SECONDS, GROWTH = 1.4, 0.43  # reliability is (seconds / UNIT_SECONDS) ** GROWTH, in real rooms too
 PRIOR_SIZE = 1.5  # the weight, in a cluster's mean, of the belief that it is like nobody: under one segment's
+PRIOR_VOTES = 20  # of the segmenter's, that two clusters are one; a window alone can give several
 ROUNDS = 3  # of merging and reassigning
 ITERATIONS = 4  # of each reassignment
 
@@ -38,7 +36,7 @@ def cluster_by_voice(similarity: Similarity, embeddings: Embeddings, count: int 
     embeddings.add(best_of_each_part(reliability, config.FIRST_EMBEDDED))
     labels = np.arange(len(segments))
     for turn in range(ROUNDS):
-        clusters = VoiceClusters(embeddings, reliability, labels, config.SMALL_CLUSTER_MARGIN * (turn > 0))
+        clusters = VoiceClusters(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN * (turn > 0))
         agglomerate(clusters)
         posteriors = reassign(similarity, embeddings, clusters.labels)
         labels = posteriors.argmax(axis=1)
@@ -53,13 +51,14 @@ def cluster_by_voice(similarity: Similarity, embeddings: Embeddings, count: int 
 class VoiceClusters:
     """Clusters of the embedded segments for `agglomerate`, scored by how far their likeness passes the bar.
 
-    The bar is lower by `margin` / sqrt(seconds) for a small cluster, whose likeness is measured badly.
+    The bar is lower by `margin` / sqrt(seconds) for a small cluster, whose likeness is measured badly. It is
+    higher by the share of two clusters' pairs that the segmenter calls different speakers.
     """
 
     def __init__(
         self,
+        segments: Segments,
         embeddings: Embeddings,
-        reliability: Floats,
         labels: Ints,
         margin: float,
         bar: float | None = None,
@@ -67,11 +66,14 @@ class VoiceClusters:
         done, self._margin, self._bar = embeddings.done, margin, bar or config.SAME_VOICE_LIKENESS
         self.labels = np.full(len(labels), -1)
         self.labels[done] = np.unique(labels[done], return_inverse=True)[1]
-        a, w = reliability[done], _weights(reliability[done])
+        w = _weights(a := _reliability(segments)[done])
         members = (np.arange(self.labels.max() + 1)[:, None] == self.labels[done]) * w
-        sums, self._sizes = members @ embeddings.vectors[done], members @ a
+        sums, self._sizes = members @ embeddings.compensated[done], members @ a
         self._cosines = sums @ sums.T - np.diag(members @ w)  # no segment pairs with itself
         self._pairs = np.outer(self._sizes, self._sizes) - np.diag(members @ (w * a * a))
+        self._same, self._different = (
+            _tally(self.labels, own) for own in (segments.same, segments.different)
+        )
         self._scores = self._score(np.arange(len(sums)))
         np.fill_diagonal(self._scores, -np.inf)
 
@@ -82,7 +84,7 @@ class VoiceClusters:
         return self._scores
 
     def merge(self, keep: int, drop: int) -> None:
-        for sums in (self._cosines, self._pairs):
+        for sums in (self._cosines, self._pairs, self._same, self._different):
             sums[keep] += sums[drop]
             sums[:, keep] += sums[:, drop]
         self._sizes[keep], self._sizes[drop] = self._sizes[keep] + self._sizes[drop], 0
@@ -94,7 +96,9 @@ class VoiceClusters:
         own = _own_cosine(self._cosines.diagonal(), self._pairs.diagonal())
         likeness = self._cosines[rows] / (self._pairs[rows] + 1e-9) / np.sqrt(own[rows, None] * own)
         seconds = np.minimum(self._sizes[rows, None], self._sizes) * UNIT_SECONDS / _weights(np.ones(1))
-        return np.where(seconds > 0, likeness - self._bar + self._margin / np.sqrt(seconds + 1e-9), -np.inf)
+        parted = self._different[rows] / (self._different[rows] + self._same[rows] + PRIOR_VOTES)
+        bar = self._bar + config.PARTED_LIKENESS * parted - self._margin / np.sqrt(seconds + 1e-9)
+        return np.where(seconds > 0, likeness - bar, -np.inf)
 
 
 def reassign(similarity: Similarity, embeddings: Embeddings, labels: Ints) -> Floats:
@@ -137,7 +141,7 @@ def voice_share(similarity: Similarity, embeddings: Embeddings, labels: Ints) ->
 
 def _voice_odds(segments: Segments, embeddings: Embeddings, posteriors: Floats) -> Floats:
     """Each embedding's log-likelihood ratio, w (e.v - a (v.v + v.v') / 2), by each cluster's others."""
-    a, vectors = (_reliability(segments) * embeddings.done)[:, None], embeddings.vectors
+    a, vectors = (_reliability(segments) * embeddings.done)[:, None], embeddings.compensated
     w = _weights(a)
     rest = (w * a * posteriors).sum(axis=0) - w * a * posteriors
     cosines = w * (vectors @ (vectors.T @ (w * posteriors)) - w * posteriors)
@@ -161,23 +165,30 @@ def _stream_odds(similarity: Similarity, embeddings: Embeddings, posteriors: Flo
 
 def _with_count(similarity: Similarity, embeddings: Embeddings, labels: Ints, count: int) -> Ints:
     """Merge on to a head count; or raise the bar towards it, to part voices that it only just joined."""
-    reliability, found = _reliability(similarity.segments), labels.max() + 1
+    segments, found = similarity.segments, labels.max() + 1
     if found > count:
-        clusters = VoiceClusters(embeddings, reliability, labels, config.SMALL_CLUSTER_MARGIN)
+        clusters = VoiceClusters(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN)
         agglomerate(clusters, count, count)
         merged = np.zeros(found, int)
         merged[labels[embeddings.done]] = clusters.labels[embeddings.done]
         labels = merged[labels]
     for bar in config.COUNTED_LIKENESSES:
         if len(np.unique(labels)) < count:
-            clusters = VoiceClusters(embeddings, reliability, np.arange(len(labels)), 0.0, bar)
+            clusters = VoiceClusters(segments, embeddings, np.arange(len(labels)), 0.0, bar)
             agglomerate(clusters)
             finer = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)
-            clusters = VoiceClusters(embeddings, reliability, finer, config.SMALL_CLUSTER_MARGIN, bar)
+            clusters = VoiceClusters(segments, embeddings, finer, config.SMALL_CLUSTER_MARGIN, bar)
             agglomerate(clusters, 1, count)
             finer = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)
             labels = finer if len(np.unique(finer)) > len(np.unique(labels)) else labels
     return np.unique(labels, return_inverse=True)[1]
+
+
+def _tally(labels: Ints, pairs: Ints) -> Floats:
+    """How many of some pairs of segments join each two clusters (-1: none): (clusters, clusters)."""
+    counts = np.zeros((labels.max() + 2,) * 2, np.float32)
+    np.add.at(counts, tuple(labels[pairs.T]), 1)
+    return (counts + counts.T)[:-1, :-1]
 
 
 def _reliability(segments: Segments) -> Floats:

@@ -49,7 +49,8 @@ class Group:
         if not span:
             return []
         cut = max(self.memory[-1].stop if self.memory else 0, span.start)
-        spans = cut_solo(window.classes, window.starts, np.array([cut, span.stop]))
+        mono = self.mono(cut * FRAME, span.stop * FRAME)
+        spans = cut_solo(window.classes, window.starts, np.array([cut, span.stop]), mono)
         fresh = [Segment(*each) for each in spans.tolist()]
         settled = [each for each in fresh if each.stop <= now - SETTLING_FRAMES]
         memory = [*self.memory, *fresh]

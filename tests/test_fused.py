@@ -146,6 +146,15 @@ def test_two_women_on_a_telephone_line_are_two(shared, voice_model):
     assert list(result.talk_time.values()) == pytest.approx([32, 32], abs=3)
 
 
+def test_someone_who_only_talks_over_the_one_speaker_is_counted(voice_model):
+    john, linda = cut(solo("John"), 18.5, 33), np.roll(cut(solo("Linda"), 0, 14.5), 4 * RATE)
+    linda[9 * RATE :] = 0
+    alone, both = (
+        diafuse.diarize(x, sample_rate=RATE, voice_model=voice_model) for x in (john, john + linda)
+    )
+    assert (len(alone.speakers), len(both.speakers)) == (1, 2)
+
+
 def test_known_speech_is_all_given_a_speaker_and_nothing_else(example):
     regions = [(0.5, 12.0), (20.0, 30.0)]
     turns = diafuse.diarize(example, end=40, speech=regions).turns

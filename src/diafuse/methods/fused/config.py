@@ -15,6 +15,7 @@ LONGEST_SEGMENT_FRAMES = 52  # 1.75 s; more too often hides a change of speaker
 EARLIEST_CUT_FRAMES, LAST_PART_FRAMES = 22, 15  # at least, before and after a cut in longer speech
 SUSPECT_SILENCE = 0.15  # its mean probability in a segment, above which the voice model checks for a voice
 NOISE_COSINE = 0.65  # with the embedding of white noise; music lies above 0.7, and speech under 0.35
+SHORTEST_MUSIC_FRAMES = 150  # 5 s; less without a voice is a breath or a mumble, and stays in its turn
 LEAST_GROUP_SECONDS = 0.6  # of solo speech in a channel group; less is a stray sound,
 LEAST_GROUP_SHARE = 0.03  # unless it is this much of a short recording's
 
@@ -54,6 +55,7 @@ MOST_UNCERTAIN = 16  # clusters embedded in a round, the longest first; the rest
 ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with neither a voice model nor place,
 AGREEMENT_ODDS = 3.0  # and then loses if the segmenter always takes it for its likeliest match
 OWN_VOICE_SECONDS, OWN_VOICE_LIKENESS = 15.0, 0.6  # a longer, less alike cluster is a speaker in any seat
+OVERLAP_SECONDS, OVERLAP_SHARE = 1.5, 0.05  # of a lone speaker's talk; more overlap is a second person's
 COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
 

@@ -1,4 +1,4 @@
-"""Meeting the user's head count at the least expected cost in seconds under a wrong label."""
+"""Meeting a head count, the user's or one that overlap shows, with the fewest seconds mislabelled."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from diafuse.dsp.units import Ints
+from diafuse.dsp.units import FRAME, RATE, Ints
 from diafuse.methods.fused import config
+from diafuse.methods.fused.activity import STEPS, smooth, to_speech
 from diafuse.methods.fused.features import Features
 from diafuse.methods.fused.linking import link
+from diafuse.methods.fused.segmentation import average
 from diafuse.methods.fused.speakers import Speakers, cluster_with
+from diafuse.methods.outcome import to_turns
 from diafuse.result.turns import Turn
 
 SHORTEST_SECONDS = 0.25  # of a turn that is cut in two for want of others
@@ -52,6 +55,17 @@ def _with_count(group: Features, speakers: Speakers, count: int) -> Speakers:
     )
     believed = count < len(speakers) or after > before or speakers.place_trust >= config.LEADING_TRUST
     return replace(speakers, labels=labels) if believed else speakers
+
+
+def talking_over(groups: Sequence[Features], turns: Sequence[Turn]) -> list[Turn]:
+    """Where only one speaker was found, the turns of a second who is never heard alone, if there is one."""
+    if len(groups) > 1 or len({turn.speaker for turn in turns}) > 1:
+        return []
+    windows = groups[0].segmentation
+    overlap = average(windows.classes[:, None, :, 4:].sum(axis=3), windows.starts, range(windows.frames))
+    found = to_turns(smooth(to_speech(overlap)), FRAME / STEPS / RATE, confidence=overlap / 2)
+    least = max(config.OVERLAP_SECONDS, config.OVERLAP_SHARE * sum(turn.duration for turn in turns))
+    return [replace(t, speaker="over") for t in found] if sum(t.duration for t in found) >= least else []
 
 
 def make_up(turns: Sequence[Turn], fewest: int) -> list[Turn]:

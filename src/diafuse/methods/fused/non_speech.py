@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from diafuse.dsp.excerpts import best_of_each_part
+from diafuse.dsp.frames import runs
 from diafuse.dsp.units import RATE, Floats, Ints
 from diafuse.methods.fused import config
 from diafuse.methods.fused.segmentation import SILENCE, Segmentation, average
@@ -40,6 +41,8 @@ def without_non_speech(
         voiceless[beside] = embed(segments.spans[beside]) @ _noise(embedder) > config.NOISE_COSINE
     nearness = np.interp(np.arange(len(silence)), segments.spans.ravel(), voiceless.repeat(2))
     silenced = nearness > np.where(silence > config.SUSPECT_SILENCE, 0, 0.5)
+    for start, stop in runs(silenced):
+        silenced[start:stop] = stop - start >= config.SHORTEST_MUSIC_FRAMES
     frames = segmentation.starts[:, None] + np.arange(WINDOW_FRAMES)
     classes = np.where(silenced.take(frames, mode="clip")[..., None], SILENCE, segmentation.classes)
     segmentation, vectors = (

@@ -44,6 +44,7 @@ def run(recording: Recording, options: Options, models: Models, runtime: Runtime
     decided = map(resegment, groups, found, runtime.in_parts(len(groups)), strict=True)
     speech, confidence = as_people(people, *map(np.vstack, zip(*decided, strict=True)))
     turns = to_turns(fill(speech, options.speech), FRAME / STEPS / RATE, confidence=confidence)
+    turns += head_count.talking_over(groups, turns) if options.most > 1 else []
     turns = head_count.make_up(turns, options.fewest)
     if len({turn.speaker for turn in turns}) < options.fewest:
         notes.append(f"there is too little speech to tell {options.fewest} speakers apart")

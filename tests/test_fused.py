@@ -255,22 +255,18 @@ def test_the_activity_network_treats_all_speakers_alike():
     assert shuffled == pytest.approx(forward(network, values, alike)[order], abs=1e-3)
 
 
-@pytest.mark.parametrize(("least", "most"), [(1.0, 3.0), (0.0, 0.0)])
-def test_the_segmenter_bounds_how_many_the_activity_network_finds(least, most):
+def test_the_activity_network_finds_at_least_as_many_as_the_segmenter():
     network = load_network("activity")
-    inputs = dict.fromkeys(network.inputs, np.zeros((3, 200), np.float32))
-    loud = {"first_pass": np.ones((3, 200)), "solo": np.ones((3, 200)), "unmixed.all": np.ones((3, 200))}
-    inputs |= {"segmenter.silence": np.ones(200)} if least else loud
+    inputs = dict.fromkeys(network.inputs, np.zeros((3, 200), np.float32)) | {
+        "segmenter.silence": np.ones(200)
+    }
 
-    def talking(least, most):
-        features = FrameFeatures(
-            range(200), inputs, np.zeros((3, 3)), np.full(200, least), np.full(200, most)
-        )
+    def talking(least):
+        features = FrameFeatures(range(200), inputs, np.zeros((3, 3)), np.full(200, least))
         return probabilities(network, features, QUIET).sum(axis=0).mean()
 
-    bound = least or most
-    assert abs(talking(0, 3) - bound) > 0.5
-    assert talking(least, most) == pytest.approx(bound, abs=0.1)
+    assert talking(0) < 0.5
+    assert talking(1) == pytest.approx(1, abs=0.1)
 
 
 def test_a_network_refuses_inputs_that_it_was_not_trained_on():

@@ -25,15 +25,14 @@ class FrameFeatures:
     inputs: Inputs  # each broadcasts to (speakers, frames)
     alike: Floats  # (speakers, speakers), 1 for two who share a place
     least: Floats  # (frames,), how many the network must find talking
-    most: Floats  # (frames,), and how many it may
 
 
 def probabilities(network: Network, features: FrameFeatures, runtime: Runtime) -> Floats:
     """The probability that each speaker talks in each frame of a section: (speakers, frames).
 
     The network learnt from simulated rooms, and the segmenter from real ones, where people pause and mumble
-    within a turn. So the segmenter bounds how many the network finds. A shortfall goes to the likeliest
-    speakers, and an excess comes off the least sure.
+    within a turn. So the segmenter sets the least that the network finds, and a shortfall goes to the
+    likeliest speakers.
     """
     values = network.arrange(features.inputs)
 
@@ -45,9 +44,7 @@ def probabilities(network: Network, features: FrameFeatures, runtime: Runtime) -
     talk = np.hstack(list(runtime.map(work, split(range(len(features.span)), BLOCK_FRAMES))))
     room = (talk + features.inputs["first_pass"] + 1e-4) * (1 - talk)
     missing = (features.least - talk.sum(axis=0)).clip(0)
-    talk = (talk + missing * room / room.sum(axis=0).clip(1e-6)).clip(0, 1)
-    doubt, excess = talk * (1 - talk) + 1e-6, (talk.sum(axis=0) - features.most).clip(0)
-    return (talk - excess * doubt / doubt.sum(axis=0)).clip(0, 1)
+    return (talk + missing * room / room.sum(axis=0).clip(1e-6)).clip(0, 1)
 
 
 def forward(network: Network, values: Floats, alike: Floats) -> Floats:

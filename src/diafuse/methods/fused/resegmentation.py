@@ -77,18 +77,7 @@ def sections(
         yield span, talk, solo, features
 
 
-def with_bounds(
-    span: range, talk: Floats, inputs: Inputs, spatial: tuple[Inputs, Floats] | None
-) -> FrameFeatures:
-    """The first pass's inputs and any spatial ones, with the segmenter's bounds on how many talk.
-
-    With place, the network may not silence what the segmenter is sure of. Without, it may silence nothing
-    that the segmenter finds, and add no overlap.
-    """
-    speakers, speech, overlap = len(talk) - 3, 1 - talk[-2], talk[-1]
-    if spatial:
-        least, most = config.SURE_SPEECH * speech**config.SURE_POWER, np.full_like(overlap, speakers)
-    else:
-        spatial = spatial_posteriors.NO_INPUTS, np.zeros((speakers, speakers), np.float32)
-        least, most = speech + overlap, 1 + overlap
-    return FrameFeatures(span, {**inputs, **spatial[0]}, spatial[1], least, most)
+def with_bounds(span: range, talk: Floats, inputs: Inputs, spatial: tuple[Inputs, Floats]) -> FrameFeatures:
+    """The first pass's and the spatial inputs. The network may not silence what the segmenter is sure of."""
+    least = config.SURE_SPEECH * (1 - talk[-2]) ** config.SURE_POWER
+    return FrameFeatures(span, {**inputs, **spatial[0]}, spatial[1], least)

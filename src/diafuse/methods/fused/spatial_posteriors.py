@@ -34,7 +34,6 @@ NAMES = (
     ),
     *("own_share", "nearest_place", "solo_frames", "noise.all", "noise.onset", "total.onset", "total.loud"),
 )
-NO_INPUTS: Inputs = dict.fromkeys(NAMES, np.zeros((), np.float32))
 
 
 @dataclass(frozen=True)

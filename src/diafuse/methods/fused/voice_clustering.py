@@ -36,16 +36,22 @@ def cluster_by_voice(similarity: Similarity, embeddings: Embeddings, count: int 
     embeddings.add(best_of_each_part(reliability, config.FIRST_EMBEDDED))
     labels = np.arange(len(segments))
     for turn in range(ROUNDS):
-        clusters = VoiceClusters(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN * (turn > 0))
-        agglomerate(clusters)
-        posteriors = reassign(similarity, embeddings, clusters.labels)
+        merged = merge(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN * (turn > 0))
+        posteriors = reassign(similarity, embeddings, merged)
         labels = posteriors.argmax(axis=1)
         doubt = np.where(embeddings.done, -1, (1 - posteriors.max(axis=1)) * reliability**2)
         spare = (config.MOST_EMBEDDED - int(embeddings.done.sum())) // (ROUNDS - turn)
         if embeddings.add(np.sort(np.argsort(-doubt)[: max(spare, 0)])):
-            labels = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)
+            labels = reassign(similarity, embeddings, merged).argmax(axis=1)
     labels = np.unique(labels, return_inverse=True)[1]
     return labels if count is None else _with_count(similarity, embeddings, labels, count)
+
+
+def merge(segments: Segments, embeddings: Embeddings, labels: Ints, margin: float) -> Ints:
+    """The labels once `VoiceClusters` of one voice are joined; -1 where there is no embedding."""
+    clusters = VoiceClusters(segments, embeddings, labels, margin)
+    agglomerate(clusters)
+    return clusters.labels
 
 
 class VoiceClusters:

@@ -8,7 +8,7 @@ from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import FRAME, RATE, Floats
 from diafuse.methods.fused import config, trust
 from diafuse.methods.fused.activity import REACH_FRAMES, STEPS
-from diafuse.methods.fused.online.memory import Segment, forget, gather, pair, spans_of
+from diafuse.methods.fused.online.memory import Segment, forget, gather, pair, spans_of, voices_of
 from diafuse.methods.fused.online.resegmentation import BLOCK_FRAMES, Places, resegment
 from diafuse.methods.fused.online.speakers import match_labels, recluster
 from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted
@@ -66,10 +66,10 @@ class Group:
         if self._models.embedder:
             self._describe("voice", [*self.memory, *settled])
         segments = gather(memory, streams, pair(memory, len(fresh), window))
-        similarity = fuse(
-            _trusted(segments) if self.audio.channel_count == 2 else segments, DEFAULT_WEIGHTING
-        )
-        clusters = recluster(memory, similarity, self._steps, by_voice)
+        placed = self.audio.channel_count > 2 or (self.audio.channel_count == 2 and _trusts_place(segments))
+        similarity = fuse(segments if placed else segments.only("mfcc"), DEFAULT_WEIGHTING)
+        voices = voices_of(memory) if by_voice else np.zeros((len(memory), 1), np.float32)
+        clusters = recluster(memory, similarity, self._steps, voices)
         self._labels = labels = match_labels(memory, taken)
         speech = resegment(memory, similarity, clusters, window, span, self.places)
 
@@ -111,14 +111,10 @@ class Group:
                 each.vectors[name] = vector
 
 
-def _trusted(segments: Segments) -> Segments:
-    """Without `place` if it does not know speakers again, as when a second channel only echoes the first."""
-    own = segments.only(*(name for name in segments.vectors if name != "place"))
+def _trusts_place(segments: Segments) -> bool:
+    """Not if it fails to know speakers again, as when a second channel only echoes the first."""
     if len(segments) < JUDGED_SEGMENTS:
-        return segments
+        return True
+    own = segments.only(*(name for name in segments.vectors if name != "place"))
     pairs = trust.pairs_by_score(segments, fuse(own, DEFAULT_WEIGHTING).fused)
-    return (
-        segments
-        if trust.separations(segments.only("place"), pairs)["place"] >= config.TRUSTED_SEPARATION
-        else own
-    )
+    return trust.separations(segments.only("place"), pairs)["place"] >= config.TRUSTED_SEPARATION

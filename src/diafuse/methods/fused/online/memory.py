@@ -65,6 +65,14 @@ def gather(memory: Sequence[Segment], streams: Sequence[str], local: Ints) -> Se
     )
 
 
+def voices_of(memory: Sequence[Segment]) -> Floats:
+    """The embeddings, with zeros for a segment that has none: (segments, dimensions)."""
+    none = 0 * next(
+        (each.vectors["voice"] for each in memory if "voice" in each.vectors), np.zeros(1, np.float32)
+    )
+    return np.stack([each.vectors.get("voice", none) for each in memory])
+
+
 def forget(memory: list[Segment]) -> None:
     """Drop the oldest segments of whoever has most, so that one who is long silent is still known."""
     while memory:

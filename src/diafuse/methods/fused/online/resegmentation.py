@@ -7,7 +7,7 @@ import numpy as np
 
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.units import Bools, Complexes, Floats, Ints
-from diafuse.methods.fused import first_pass, spatial_posteriors
+from diafuse.methods.fused import config, first_pass, one_channel, spatial_posteriors
 from diafuse.methods.fused.activity import probabilities, smooth, to_speech
 from diafuse.methods.fused.classifiers import Inputs, load_network
 from diafuse.methods.fused.online.memory import Segment
@@ -79,20 +79,22 @@ def resegment(
     span: range,
     places: Places,
 ) -> Bools:
-    """Who talks in a span of the newest window: (speakers, steps)."""
+    """Who talks in a span of the newest window, by place if it is in use: (speakers, steps)."""
     segments = similarity.segments
     talk = first_pass.activity(window, segments, labels, span)
     solo = first_pass.solo_frames(segments, labels, talk, span)
-    spatial = places.inputs(memory, span, solo[-1]) if "place" in segments.vectors else None
+    if "place" not in segments.vectors:
+        chances = one_channel.probabilities(talk, solo, one_channel.scores(talk, np.zeros_like(talk[:-3])))
+        return smooth(to_speech(chances), config.SHORTEST_PLAIN_PAUSE_STEPS)
 
     # Segments are compared with those that reach into the span, so all are made to reach its first frame.
     spans = segments.spans + (span.start + 1 - segments.spans[:, 1:]).clip(0)
     near = replace(similarity, segments=replace(segments, spans=spans))
     share = np.bincount(labels, segments.lengths)[:, None] / segments.lengths.sum()
     inputs = {**first_pass.inputs(near, labels, talk, solo, span), "talk_in_section": share**0.5}
-    features = with_bounds(span, talk, inputs, spatial)
-    if spatial:  # with little to look ahead to, the network misses overlap that the segmenter finds
-        features = replace(features, least=features.least + talk[-1])
+    features = with_bounds(span, talk, inputs, places.inputs(memory, span, solo[-1]))
+    # With little to look ahead to, the network misses overlap that the segmenter finds.
+    features = replace(features, least=features.least + talk[-1])
     return smooth(to_speech(probabilities(load_network("activity"), features, Runtime(1))))
 
 

@@ -1,54 +1,63 @@
 """Clustering the memory a little at each step, under labels that last."""
 
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from diafuse.dsp.units import Ints
+from diafuse.dsp.units import Floats, Ints
 from diafuse.fusion.clustering import agglomerate
 from diafuse.methods.fused import config
 from diafuse.methods.fused.classifiers import load_network
 from diafuse.methods.fused.clustering import overcluster
 from diafuse.methods.fused.clusters import Clusters
 from diafuse.methods.fused.counting import prune
+from diafuse.methods.fused.embeddings import Embeddings
 from diafuse.methods.fused.online.memory import Segment
 from diafuse.methods.fused.similarity import Similarity
 from diafuse.methods.fused.statistics import find_neighbours
+from diafuse.methods.fused.voice_clustering import merge, reassign
 
 OPEN_SEGMENTS = 10  # the newest, which are clustered afresh at every step
 REVIEW_STEPS = 4  # so often, one speaker's segments are too
 
 
-def recluster(memory: Sequence[Segment], similarity: Similarity, step: int, by_voice: bool) -> Ints:
-    """Each segment's speaker, from 0.
+def recluster(memory: Sequence[Segment], similarity: Similarity, step: int, voices: Floats) -> Ints:
+    """Each segment's speaker, from 0. `voices` has each one's embedding, or zeros.
 
     Older segments start from the clusters that they had. The speakers take turns at being broken up, so that
-    two who were taken for one are parted in time, and no step pays for clustering everything. Embeddings
-    count only if `by_voice`.
+    two who were taken for one are parted in time, and no step pays for clustering everything.
     """
-    labels = np.array([each.cluster for each in memory])
+    labels: Ints = np.array([each.cluster for each in memory])
     afresh = labels < 0
     afresh[-OPEN_SEGMENTS:] = True
     if step % REVIEW_STEPS == 0:
         afresh |= labels == step // REVIEW_STEPS % max(int(labels.max()) + 1, 1)
     rows = np.flatnonzero(afresh)
-    labels[rows] = labels.max() + 1 + overcluster(similarity, rows, config.LINKAGE_STOP)
-
-    embeddings = np.zeros((len(memory), 1), np.float32)
-    if voices := {
-        row: each.vectors["voice"] for row, each in enumerate(memory) if by_voice and "voice" in each.vectors
-    }:
-        embeddings = np.zeros((len(memory), len(next(iter(voices.values())))), np.float32)
-        embeddings[list(voices)] = list(voices.values())
-    clusters = Clusters(similarity, find_neighbours(similarity), labels, embeddings, load_network("merging"))
-    agglomerate(clusters)
-    prune(clusters, load_network("counting"), len(memory) - 1 in voices)
-    labels = np.unique(clusters.labels, return_inverse=True)[1]
+    if voices[-1].any() and "place" not in similarity.weights:
+        labels[rows] = labels.max() + 1 + np.arange(len(rows))
+        labels = _by_voice(similarity, labels, voices)
+    else:
+        labels[rows] = labels.max() + 1 + overcluster(similarity, rows, config.LINKAGE_STOP)
+        labels = _by_streams(similarity, labels, voices)
+    labels = np.unique(labels, return_inverse=True)[1]
     for each, label in zip(memory, labels.tolist(), strict=True):
         each.cluster = label
     return labels
+
+
+def _by_voice(similarity: Similarity, labels: Ints, voices: Floats) -> Ints:
+    embeddings = Embeddings(replace(similarity.segments, vectors={"voice": voices}), None)
+    merged = merge(similarity.segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN)
+    return reassign(similarity, embeddings, merged).argmax(axis=1)
+
+
+def _by_streams(similarity: Similarity, labels: Ints, voices: Floats) -> Ints:
+    clusters = Clusters(similarity, find_neighbours(similarity), labels, voices, load_network("merging"))
+    agglomerate(clusters)
+    return prune(clusters, load_network("counting"), bool(voices[-1].any())).labels
 
 
 def match_labels(memory: Sequence[Segment], taken: Set[int]) -> list[int]:

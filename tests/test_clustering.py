@@ -70,7 +70,7 @@ def test_the_voice_alone_finds_everyone_within_its_budget(turns):
     similarity, embeddings, who = conversation(turns, 0)
     labels = cluster_by_voice(fuse(similarity.segments.only("mfcc"), "balanced"), embeddings)
     assert labels.max() + 1 == len(set(zip(labels, who, strict=True))) == len(turns)
-    assert embeddings.done.sum() <= config.MOST_EMBEDDED
+    assert embeddings.done.sum() <= max(config.EMBEDDING_BUDGET, len(who) / 4)
 
 
 def test_counted_speakers_who_were_not_found_take_what_is_cheapest():

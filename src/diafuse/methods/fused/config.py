@@ -5,7 +5,7 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 
 # Segmentation
 WINDOWS, ARRAY_WINDOWS = 90, 30  # aimed for; their mean hardly depends on where the recording starts
-DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between them: 1 to 6.6 s, or end to end with three microphones
+DENSEST_HOP, SPARSEST_HOP = 30, 230  # frames between them: 1 to 7.8 s, or end to end with three microphones
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
 WAVERING = 0.1  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
@@ -29,7 +29,10 @@ BETTER_CHANNEL = 1.1  # times the mix's speech, which one channel must hold to r
 LEADING_TRUST = 0.6  # in place, from which it leads the clustering
 
 # Clustering by voice
-FIRST_EMBEDDED, MOST_EMBEDDED = 160, 240  # segments, at 15 ms each: all of those in about six minutes
+EMBEDDED_SHARES = 0.15, 0.25  # of a long recording's segments, at 15 ms each: at first, and at most
+FIRST_EMBEDDED = 80, 640  # segments, at least and at most; the cost of merging them grows with the cube
+EMBEDDING_BUDGET = 240  # segments, about six minutes' worth, that any recording may have embedded
+LEAST_DOUBT = 0.02  # the chance of a wrong speaker, times reliability squared, that is worth an embedding
 SAME_VOICE_LIKENESS = 0.7  # two people stay under 0.6, and one person's clusters above 0.8
 PARTED_LIKENESS = 0.3  # added to that if the segmenter always parts two clusters; it seldom parts one person
 COUNTED_LIKENESSES = (0.75, 0.8)  # tried in turn when the user counts more speakers

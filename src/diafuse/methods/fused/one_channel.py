@@ -39,10 +39,10 @@ def probabilities(talk: Floats, solo: Bools, likely: Floats) -> Floats:
 def mixture_cosines(embeddings: Embeddings, labels: Ints, talk: Floats, solo: Bools, span: range) -> Floats:
     """The cosine of each speaker's voice with the speech between segments, else 0: (speakers, frames).
 
-    It is worth its cost only in a recording short enough that every segment was embedded.
+    It is worth its cost only in a recording so short that every segment could be embedded.
     """
     cosines = np.zeros(talk[:-3].shape, np.float32)
-    if len(cosines) == 1 or not (embeddings.available and embeddings.done.all()):
+    if len(cosines) == 1 or not (embeddings.available and len(labels) <= config.EMBEDDING_BUDGET):
         return cosines
     between = [range(*run) for run in runs((talk[-2] < 0.5) & ~solo[:-1].any(axis=0))]
     parts = [

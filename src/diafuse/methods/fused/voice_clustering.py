@@ -28,20 +28,22 @@ ITERATIONS = 4  # of each reassignment
 def cluster_by_voice(similarity: Similarity, embeddings: Embeddings, count: int | None = None) -> Ints:
     """Each segment's speaker, from 0. With `count`, there are that many, or fewer if no more are found.
 
-    A long recording has too many segments to embed. The most reliable are taken, evenly over its time, and
+    Embedding every segment would cost too much. The most reliable are taken, evenly over its time, and
     then those whose speaker the other streams leave in doubt.
     """
     segments = similarity.segments
     reliability = _reliability(segments)
-    embeddings.add(best_of_each_part(reliability, config.FIRST_EMBEDDED))
+    first, most = (int(share * len(segments)) for share in config.EMBEDDED_SHARES)
+    embeddings.add(best_of_each_part(reliability, int(np.clip(first, *config.FIRST_EMBEDDED))))
     labels = np.arange(len(segments))
     for turn in range(ROUNDS):
         merged = merge(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN * (turn > 0))
         posteriors = reassign(similarity, embeddings, merged)
         labels = posteriors.argmax(axis=1)
         doubt = np.where(embeddings.done, -1, (1 - posteriors.max(axis=1)) * reliability**2)
-        spare = (config.MOST_EMBEDDED - int(embeddings.done.sum())) // (ROUNDS - turn)
-        if embeddings.add(np.sort(np.argsort(-doubt)[: max(spare, 0)])):
+        spare = max(max(most, config.EMBEDDING_BUDGET) - int(embeddings.done.sum()), 0) // (ROUNDS - turn)
+        doubtful = np.argsort(-doubt)[:spare]
+        if embeddings.add(np.sort(doubtful[doubt[doubtful] > config.LEAST_DOUBT])):
             labels = reassign(similarity, embeddings, merged).argmax(axis=1)
     labels = np.unique(labels, return_inverse=True)[1]
     return labels if count is None else _with_count(similarity, embeddings, labels, count)

@@ -53,7 +53,11 @@ def features_by_group(audio: Recording, options: Options, models: Models, runtim
 
     def with_speech(groups: list[Audio]) -> list[Features]:
         parts = zip(groups, runtime.in_parts(len(groups)), strict=True)
-        found = [each for group, own in parts if (each := features(group, options, models, own, audio.start))]
+        found = [
+            each
+            for group, own in parts
+            if (each := features(group, options, models, own, audio.start, len(groups)))
+        ]
         least = min(config.LEAST_GROUP_SECONDS, config.LEAST_GROUP_SHARE * sum(f.seconds for f in found))
         return [each for each in found if each.seconds >= least]
 
@@ -62,11 +66,11 @@ def features_by_group(audio: Recording, options: Options, models: Models, runtim
 
 
 def features(
-    audio: Audio, options: Options, models: Models, runtime: Runtime, origin: float = 0.0
+    audio: Audio, options: Options, models: Models, runtime: Runtime, origin: float = 0.0, groups: int = 1
 ) -> Features | None:
-    """One channel group's features. None if nobody speaks in it. `origin` is the frontend's."""
+    """Those of one of `groups` channel groups, or None if nobody speaks. `origin` is the frontend's."""
     names = usable_streams(options, audio.channel_count, models)
-    hop = _hop(audio, "place" in names and audio.channel_count > 2)
+    hop = _hop(audio, "place" in names and audio.channel_count > 2, groups)
     return _features(audio, fit(audio, runtime, origin), hop, options, models, runtime)
 
 
@@ -95,12 +99,15 @@ def as_one_channel(group: Features, options: Options, models: Models, runtime: R
     )
 
 
-def _hop(audio: Audio, array: bool = False) -> int:
-    """Frames between windows. An array mends the segmenter's mistakes; without one, more windows pay."""
+def _hop(audio: Audio, array: bool = False, groups: int = 1) -> int:
+    """Frames between windows. An array mends the segmenter's mistakes; without one, more windows pay.
+
+    Channel groups share them, as each holds only some of the talk.
+    """
     windows, longest = (
         (config.ARRAY_WINDOWS, WINDOW_FRAMES) if array else (config.WINDOWS, config.SPARSEST_HOP)
     )
-    return int(np.clip(audio.samples // FRAME // windows, config.DENSEST_HOP, longest))
+    return int(np.clip(groups * audio.samples // FRAME // windows, config.DENSEST_HOP, longest))
 
 
 def _features(

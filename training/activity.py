@@ -59,7 +59,7 @@ def examples(sample: Sample, voiced: bool) -> Iterator[tuple[tuple[str, ...], Ex
     who, labels = np.unique(talk.argmax(axis=1)[clusters], return_inverse=True)
     with audio_of(sample) as audio:
         group = Features(audio, fit(audio, ONE_THREAD), sample.segmentation, segments, embeddings)
-        for span, _, _, own in sections(group, Speakers(labels, similarity, False, 1.0), ONE_THREAD):
+        for span, _, _, own in sections(group, Speakers(labels, similarity, False, 1.0), None, ONE_THREAD):
             yield (
                 tuple(own.inputs),
                 (stack(own.inputs).astype(np.float16), own.alike, sample.talk[who][:, span]),

@@ -9,13 +9,14 @@ from diafuse.dsp.frames import split
 from diafuse.dsp.units import FRAME, Bools, Complexes, Floats
 from diafuse.methods.fused import config, first_pass, one_channel, spatial_posteriors
 from diafuse.methods.fused.activity import STEPS, FrameFeatures, probabilities, smooth, to_speech
-from diafuse.methods.fused.classifiers import Inputs, load_network
+from diafuse.methods.fused.classifiers import Inputs, Network, load_network
 from diafuse.methods.fused.confidence import confidence, segment_posteriors
 from diafuse.methods.fused.features import Features
 from diafuse.methods.fused.speakers import Speakers
 from diafuse.runtime import Runtime
 
 SECTION_FRAMES = 10_000  # at most (5.6 minutes), held in memory at once
+BLOCK_FRAMES = 450  # 15 s, given one set of direction models
 PROBE_FRAMES, PROBE_SAMPLES = 45, 160  # every 1.5 s, 10 ms show which channels are on
 
 
@@ -27,12 +28,13 @@ def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bo
     """
     decided, sure = [], []
     posteriors = segment_posteriors(group, speakers)
-    for span, talk, solo, features in sections(group, speakers, runtime):
+    network = load_network("activity")
+    for span, talk, solo, features in sections(group, speakers, network, runtime):
         chances: Floats = np.zeros(talk[:-3].shape, np.float32)
         trust = np.zeros(len(span), np.float32)
         if features:
             trust += speakers.place_trust * _has_place(group.audio, span)
-            chances = trust * probabilities(load_network("activity"), features, runtime)
+            chances = trust * probabilities(network, features, runtime)
         likely = chances
         if trust.min() < 1:
             voices = one_channel.mixture_cosines(group.embeddings, speakers.labels, talk, solo, span)
@@ -60,21 +62,42 @@ def _has_place(audio: Audio, span: range) -> Bools:
 
 
 def sections(
-    group: Features, speakers: Speakers, runtime: Runtime
+    group: Features, speakers: Speakers, network: Network | None, runtime: Runtime
 ) -> Iterator[tuple[range, Floats, Bools, FrameFeatures | None]]:
-    """Each section's frames, first pass and solo frames; and the network's inputs, if place has any trust."""
-    earlier: Complexes = np.zeros((), np.complex64)
+    """Each section's frames, first pass and solo frames; and the network's inputs, if place has any trust.
+
+    The first pass's solo frames hold missed overlap, which gives a quiet speaker someone else's place. So a
+    `network` first runs on some of the bins, and the models are fitted where it finds each speaker alone.
+    """
+    earlier: dict[int, Complexes] = {}  # scatters, by stride
+
+    def spatial(span: range, talk: Floats, solo: Bools) -> FrameFeatures:
+        inputs = first_pass.inputs(speakers.similarity, speakers.labels, talk, solo, span)
+        blocks = spatial_posteriors.in_blocks(group.audio, group.frontend, span, BLOCK_FRAMES, runtime)
+        weights = spatial_posteriors.nearness(len(blocks))
+
+        def fitted(alone: Bools, stride: int) -> FrameFeatures:
+            thinned = [block.thinned(stride) for block in blocks]
+            shares, earlier[stride] = spatial_posteriors.of_blocks(
+                thinned, alone, weights, earlier.get(stride, 0), runtime
+            )
+            return with_bounds(span, talk, inputs, spatial_posteriors.inputs(shares, alone))
+
+        if network:
+            solo = _alone(probabilities(network, fitted(solo, config.TRIAL_STRIDE), runtime), solo)
+        return fitted(solo, 1)
+
     for span in split(range(group.segmentation.frames), SECTION_FRAMES):
         talk = first_pass.activity(group.segmentation, group.segments, speakers.labels, span)
         solo = first_pass.solo_frames(group.segments, speakers.labels, talk, span)
-        features = None
-        if speakers.place_trust:
-            shares, earlier = spatial_posteriors.of_section(
-                group.audio, group.frontend, span, solo, earlier, runtime
-            )
-            inputs = first_pass.inputs(speakers.similarity, speakers.labels, talk, solo, span)
-            features = with_bounds(span, talk, inputs, spatial_posteriors.inputs(shares, solo))
-        yield span, talk, solo, features
+        yield span, talk, solo, spatial(span, talk, solo) if speakers.place_trust else None
+
+
+def _alone(chances: Floats, solo: Bools) -> Bools:
+    """`solo` frames from each speaker's chances of talking. One who would be left too few keeps theirs."""
+    found = (chances > config.SURE_ALONE) & (chances.sum(axis=0) - chances < 1 - config.SURE_ALONE)
+    enough = found.sum(axis=1, keepdims=True) > config.LEAST_ALONE_FRAMES
+    return np.vstack([np.where(enough, found, solo[:-1]), solo[-1]])
 
 
 def with_bounds(span: range, talk: Floats, inputs: Inputs, spatial: tuple[Inputs, Floats]) -> FrameFeatures:

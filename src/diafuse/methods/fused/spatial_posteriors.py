@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from diafuse.audio.protocol import Audio
 from diafuse.dsp.frames import split
 from diafuse.dsp.stft import LEAD_FRAMES
-from diafuse.dsp.units import FRAME, Bools, Complexes, Floats
+from diafuse.dsp.units import FRAME, Bools, Complexes, Floats, Ints
 from diafuse.methods.fused.classifiers import Inputs
 from diafuse.runtime import Runtime
 from diafuse.spatial.directions import posteriors, precisions, scatter
 from diafuse.spatial.frontend import Frontend
 from diafuse.streams.place import STEADY_SHARE
 
-BLOCK_FRAMES = 450  # 15 s, given one set of direction models
 REACH_BLOCKS = 2.5  # a block this far away counts half in a model, so models follow those who move
 REMEMBERED = 0.05  # the weight of the section before in a model: all that a quiet speaker may have
 NOISE_FRAMES = 50  # of a block, at most, go into the noise model
@@ -38,21 +38,38 @@ NAMES = (
 
 @dataclass(frozen=True)
 class Directions:
-    """One block's directions, and what it adds to each class's model. The last class is noise."""
+    """One block's directions, and what each bin says about place."""
 
     vectors: Complexes  # (bins, channels, frames)
     onset: Floats  # (bins, frames)
     loudness: Floats  # (bins, frames)
-    scatters: Complexes  # (classes, bins, channels, channels)
+
+    def at(self, frames: Ints | slice) -> Directions:
+        return Directions(self.vectors[..., frames], self.onset[:, frames], self.loudness[:, frames])
+
+    def thinned(self, stride: int) -> Directions:
+        """One bin in `stride`."""
+        return Directions(self.vectors[::stride], self.onset[::stride], self.loudness[::stride])
+
+    def scatters(self, solo: Bools) -> Complexes:
+        """Its part of each class's model; the last is noise: (classes, frames) -> (classes, bins, M, M)."""
+        weights = self.onset + STEADY_SHARE * self.loudness
+        speech = [scatter(self.vectors[..., frames], weights[:, frames]) for frames in solo[:-1]]
+        quiet = self.vectors[..., np.flatnonzero(solo[-1])[:: solo[-1].sum() // NOISE_FRAMES + 1]]
+        return np.stack([*speech, quiet @ quiet.conj().mT])
 
 
-def of_section(
-    audio: Audio, frontend: Frontend, span: range, solo: Bools, earlier: Complexes, runtime: Runtime
-) -> tuple[Floats, Complexes]:
-    """A section's posteriors, (3, classes, frames), and the scatters that are the next one's `earlier`."""
-    blocks = directions_of(audio, frontend, span, split(range(len(span)), BLOCK_FRAMES), solo, runtime)
-    remembered = sum((REMEMBERED * block.scatters for block in blocks), earlier / 2)
-    return of_blocks(blocks, nearness(len(blocks)), earlier, runtime), remembered
+def directions_of(audio: Audio, frontend: Frontend, span: range) -> Directions:
+    """Those of a block of frames."""
+    samples = audio.read((span.start - LEAD_FRAMES) * FRAME, span.stop * FRAME)
+    return Directions(*frontend.directions(samples)).at(slice(LEAD_FRAMES, None))
+
+
+def in_blocks(
+    audio: Audio, frontend: Frontend, span: range, frames: int, runtime: Runtime
+) -> list[Directions]:
+    """`directions_of` a span, in blocks of at most so many frames."""
+    return list(runtime.map(partial(directions_of, audio, frontend), split(span, frames)))
 
 
 def nearness(blocks: int) -> Floats:
@@ -61,35 +78,20 @@ def nearness(blocks: int) -> Floats:
     return 1 / (1 + np.square((index[:, None] - index) / REACH_BLOCKS))
 
 
-def directions_of(
-    audio: Audio, frontend: Frontend, span: range, parts: Sequence[range], solo: Bools, runtime: Runtime
-) -> list[Directions]:
-    """`block_directions` for each part of a span of frames."""
-
-    def analyse(part: range) -> Directions:
-        return block_directions(audio, frontend, span[part.start], solo[:, part.start : part.stop])
-
-    return list(runtime.map(analyse, parts))
-
-
 def of_blocks(
-    blocks: Sequence[Directions], weights: Floats, earlier: Complexes | int, runtime: Runtime
-) -> Floats:
-    """`of_block` end to end, each by models from `earlier` and its row of `weights`, (blocks, blocks)."""
-    scatters = earlier + np.tensordot(weights, [block.scatters for block in blocks], 1)
+    blocks: Sequence[Directions], solo: Bools, weights: Floats, earlier: Complexes | float, runtime: Runtime
+) -> tuple[Floats, Complexes]:
+    """`of_block` end to end, and the scatters that are the next section's `earlier`.
+
+    Each block's models come from `earlier`, and the `solo` frames of all by its row of `weights`.
+    """
+    parts = np.split(solo, np.cumsum([block.onset.shape[1] for block in blocks[:-1]], dtype=int), axis=1)
+    own = np.stack(
+        list(runtime.map(lambda pair: Directions.scatters(*pair), zip(blocks, parts, strict=True)))
+    )
+    scatters = earlier + np.tensordot(weights, own, 1)
     shares = runtime.map(lambda pair: of_block(*pair), zip(blocks, scatters, strict=True))
-    return np.concatenate(list(shares), axis=-1)
-
-
-def block_directions(audio: Audio, frontend: Frontend, first: int, solo: Bools) -> Directions:
-    """Those of the block that starts at frame `first`; `solo` is (classes, frames)."""
-    samples = audio.read((first - LEAD_FRAMES) * FRAME, (first + solo.shape[1]) * FRAME)
-    vectors, onset, loudness = frontend.directions(samples)
-    vectors, onset, loudness = vectors[..., LEAD_FRAMES:], onset[:, LEAD_FRAMES:], loudness[:, LEAD_FRAMES:]
-    weights = onset + STEADY_SHARE * loudness
-    speech = [scatter(vectors[..., frames], weights[:, frames]) for frames in solo[:-1]]
-    quiet = vectors[..., np.flatnonzero(solo[-1])[:: solo[-1].sum() // NOISE_FRAMES + 1]]
-    return Directions(vectors, onset, loudness, np.stack([*speech, quiet @ quiet.conj().mT]))
+    return np.concatenate(list(shares), axis=-1), earlier / 2 + REMEMBERED * own.sum(axis=0)
 
 
 def of_block(block: Directions, scatters: Complexes) -> Floats:

@@ -98,10 +98,11 @@ def frame_separation(group: Features, labels: Ints, stretch: range, runtime: Run
     """
     talk = first_pass.activity(group.segmentation, group.segments, labels, stretch)
     solo = first_pass.solo_frames(group.segments, labels, talk, stretch)
-    parts = split(range(len(stretch)), len(stretch) // TRIAL_BLOCKS + 1)
-    blocks = spatial_posteriors.directions_of(group.audio, group.frontend, stretch, parts, solo, runtime)
+    frames = len(stretch) // TRIAL_BLOCKS + 1
+    parts = split(range(len(stretch)), frames)
+    blocks = spatial_posteriors.in_blocks(group.audio, group.frontend, stretch, frames, runtime)
     held_out = spatial_posteriors.nearness(len(blocks)) * (1 - np.eye(len(blocks), dtype=np.float32))
-    shares = spatial_posteriors.of_blocks(blocks, held_out, 0, runtime)[1]  # weighted towards onsets
+    shares = spatial_posteriors.of_blocks(blocks, solo, held_out, 0, runtime)[0][1]  # weighted towards onsets
 
     counts = np.array([solo[:-1, part.start : part.stop].sum(axis=1) for part in parts])
     fitted = np.repeat(counts.sum(axis=0) - counts >= LEAST_FITTED_FRAMES, list(map(len, parts)), axis=0).T

@@ -38,7 +38,7 @@ class Group:
         self._frontend, self._models, self.places = frontend, models, Places(audio, frontend)
         self._steps = 0
         for each in memory:  # only a voice is the same under another frontend
-            each.directions = None
+            each.place = None
             each.vectors = {name: vector for name, vector in each.vectors.items() if name == "voice"}
 
     def step(self, since: float, taken: Set[int]) -> list[Turn]:

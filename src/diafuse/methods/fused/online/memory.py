@@ -3,16 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from diafuse.dsp.units import Floats, Ints
+from diafuse.dsp.units import Complexes, Floats, Ints
 from diafuse.methods.fused.segmentation import Segmentation
 from diafuse.methods.fused.segments import Segments, pair_segments
 from diafuse.methods.fused.spatial_posteriors import Directions
 
 SPEAKER_SEGMENTS = 40  # remembered of one speaker: about 45 s
 MOST_SEGMENTS = 200  # of all together, which bounds a step's cost
+
+
+class Sampled(NamedTuple):
+    """A few of some frames' directions, and the scatter of them all."""
+
+    directions: Directions
+    scatter: Complexes  # (bins, channels, channels)
 
 
 @dataclass(eq=False)
@@ -22,7 +30,7 @@ class Segment:
     start: int  # frames
     stop: int
     vectors: dict[str, Floats] = field(default_factory=dict)  # by stream
-    directions: Directions | None = None  # a few of its frames, and the scatter of all
+    place: Sampled | None = None
     confidence: float = 0.0
     same: list[int] = field(default_factory=list)  # the starts of earlier segments of its local speaker,
     different: list[int] = field(default_factory=list)  # and of others

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from diafuse.audio.protocol import Audio
-from diafuse.dsp.units import Bools, Complexes, Floats, Ints
+from diafuse.dsp.units import Bools, Floats, Ints
 from diafuse.methods.fused import config, first_pass, one_channel, spatial_posteriors
 from diafuse.methods.fused.activity import probabilities, smooth, to_speech
 from diafuse.methods.fused.classifiers import Inputs, load_network
-from diafuse.methods.fused.online.memory import Segment
+from diafuse.methods.fused.online.memory import Sampled, Segment
 from diafuse.methods.fused.resegmentation import with_bounds
 from diafuse.methods.fused.segmentation import Segmentation
 from diafuse.methods.fused.similarity import Similarity
-from diafuse.methods.fused.spatial_posteriors import Directions, block_directions
+from diafuse.methods.fused.spatial_posteriors import Directions, directions_of
 from diafuse.runtime import Runtime
 from diafuse.spatial.frontend import Frontend
 
@@ -30,7 +30,7 @@ class Places:
 
     def __init__(self, audio: Audio, frontend: Frontend) -> None:
         self.audio, self._frontend = audio, frontend
-        self._noise: Directions | None = None
+        self._noise: Sampled | None = None
 
     def inputs(self, memory: Sequence[Segment], span: range, quiet: Bools) -> tuple[Inputs, Floats]:
         """`spatial_posteriors.inputs` for a span that ends now. `quiet` marks its frames of noise.
@@ -38,37 +38,37 @@ class Places:
         Leakage is measured where each class is alone, which may be long ago. So some such frames are put
         before the span's, and cut off again.
         """
-        block = self._analyse(memory, span, quiet)
-        while missing := [each for each in memory if each.directions is None]:  # the frontend is new
+        block, noise = self._analyse(memory, span, quiet)
+        while missing := [each for each in memory if each.place is None]:  # the frontend is new
             earlier = range(missing[0].start, missing[0].start + BLOCK_FRAMES)
             self._analyse(missing, earlier, np.zeros(BLOCK_FRAMES, bool))
-        noise = _taken(block, np.flatnonzero(quiet)[::STRIDE], block.scatters[-1])
         self._noise = _latest([self._noise, noise] if self._noise else [noise], NOISE_DECAY)
 
         members = [
             [each for each in memory if each.cluster == cluster]
             for cluster in range(max(each.cluster for each in memory) + 1)
         ]
-        classes = [_latest([s.directions for s in own if s.directions], DECAY) for own in members]
+        classes = [_latest([s.place for s in own if s.place], DECAY) for own in members]
         classes.append(self._noise)
-        owners = np.repeat(np.arange(len(classes)), [each.onset.shape[1] for each in classes])
+        owners = np.repeat(np.arange(len(classes)), [each.directions.onset.shape[1] for each in classes])
         solo = np.pad(np.arange(len(classes))[:, None] == owners, ((0, 0), (0, len(span))))
-        scatters = np.stack([each.scatters for each in classes])
-        shares = spatial_posteriors.of_block(_joined([*classes, block], scatters), scatters)
+        samples, scatters = zip(*classes, strict=True)
+        shares = spatial_posteriors.of_block(_joined([*samples, block]), np.stack(scatters))
         inputs, alike = spatial_posteriors.inputs(shares, solo)
         frames = np.array([[sum(each.stop - each.start for each in own)] for own in members])
         inputs = {**inputs, "solo_frames": np.log1p(frames) / 7}
         return {name: values[..., -len(span) :] for name, values in inputs.items()}, alike
 
-    def _analyse(self, memory: Sequence[Segment], span: range, quiet: Bools) -> Directions:
-        """A span's directions. The segments inside it that lack theirs get them."""
-        inside = [s for s in memory if s.directions is None and span.start <= s.start and s.stop <= span.stop]
+    def _analyse(self, memory: Sequence[Segment], span: range, quiet: Bools) -> tuple[Directions, Sampled]:
+        """A span's directions, and its noise. The segments inside it that lack theirs get them."""
+        inside = [s for s in memory if s.place is None and span.start <= s.start and s.stop <= span.stop]
         frames = np.array(span)
         solo = np.stack([*((frames >= each.start) & (frames < each.stop) for each in inside), quiet])
-        block = block_directions(self.audio, self._frontend, span.start, solo)
-        for each, own, scatter in zip(inside, solo, block.scatters, strict=False):
-            each.directions = _taken(block, np.flatnonzero(own)[STRIDE // 2 :: STRIDE], scatter.copy())
-        return block
+        block = directions_of(self.audio, self._frontend, span)
+        scatters = block.scatters(solo)
+        for each, own, scatter in zip(inside, solo, scatters, strict=False):
+            each.place = Sampled(block.at(np.flatnonzero(own)[STRIDE // 2 :: STRIDE]), scatter.copy())
+        return block, Sampled(block.at(np.flatnonzero(quiet)[::STRIDE]), scatters[-1])
 
 
 def resegment(
@@ -98,20 +98,15 @@ def resegment(
     return smooth(to_speech(probabilities(load_network("activity"), features, Runtime(1))))
 
 
-def _taken(block: Directions, frames: Ints | slice, scatter: Complexes) -> Directions:
-    return Directions(block.vectors[..., frames], block.onset[:, frames], block.loudness[:, frames], scatter)
+def _joined(parts: Sequence[Directions]) -> Directions:
+    vectors, onset, loudness = zip(*((own.vectors, own.onset, own.loudness) for own in parts), strict=True)
+    return Directions(np.concatenate(vectors, axis=-1), np.hstack(onset), np.hstack(loudness))
 
 
-def _joined(parts: Sequence[Directions], scatter: Complexes) -> Directions:
-    vectors, onset, loudness = zip(
-        *((part.vectors, part.onset, part.loudness) for part in parts), strict=True
-    )
-    return Directions(np.concatenate(vectors, axis=-1), np.hstack(onset), np.hstack(loudness), scatter)
-
-
-def _latest(parts: Sequence[Directions], decay: float) -> Directions:
+def _latest(parts: Sequence[Sampled], decay: float) -> Sampled:
     """The last frames of some parts, with their scatters summed so that the later count more."""
-    scatter = parts[0].scatters
+    scatter = parts[0].scatter
     for part in parts[1:]:
-        scatter = decay * scatter + part.scatters
-    return _taken(_joined(parts[-LEAKAGE_FRAMES // 3 :], scatter), slice(-LEAKAGE_FRAMES, None), scatter)
+        scatter = decay * scatter + part.scatter
+    last = _joined([part.directions for part in parts[-LEAKAGE_FRAMES // 3 :]])
+    return Sampled(last.at(slice(-LEAKAGE_FRAMES, None)), scatter)

@@ -65,7 +65,7 @@ def cut_solo(classes: Floats, starts: Ints, borders: Ints, mono: Floats) -> Ints
     parts = np.stack([classes[..., 0], alone.sum(axis=2), classes[..., 4:].sum(axis=2), change], axis=1)
     silence, solo, overlap, change = average(parts, starts, range(borders[0], borders[-1]))
     spans: list[tuple[int, int]] = []
-    level = np.convolve(np.sqrt(frame_energy(mono, FRAME)), DIP)[len(DIP) // 2 :]
+    level = np.convolve(np.r_[np.sqrt(frame_energy(mono, FRAME)), 0], DIP)[len(DIP) // 2 :]
     for first, last in runs((solo > np.maximum(silence, overlap)) & (change < config.CHANGE)):
         if last - first >= config.SHORTEST_SEGMENT_FRAMES:
             spans += pairwise(_cuts(level, first, last))

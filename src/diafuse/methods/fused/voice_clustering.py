@@ -3,7 +3,7 @@
 An embedding is taken to be e = a v + noise, where v is its speaker's voice and a is its reliability, so two
 segments' expected cosine is a a' v.v'. Sums over clusters then give v.v' free of the noise, and the
 *likeness* v.v' / |v| |v'| is about 0.9 for one person and under 0.6 for two, whatever the room, the language
-and the length of the recording. The segmenter merges like voices, so it is heard only when it parts two.
+and the length of the recording. The segmenter, which merges like voices, has no say in how many there are.
 """
 
 import numpy as np
@@ -20,7 +20,6 @@ OWN_COSINE = 0.5  # v.v: between two segments of one person that each have a rel
 PRIOR_PAIRS = 8.0  # the weight of that belief in a cluster's own v.v
 UNIT_SECONDS, GROWTH = 1.4, 0.43  # reliability is (seconds / UNIT_SECONDS) ** GROWTH, in real rooms too
 PRIOR_SIZE = 1.5  # the weight, in a cluster's mean, of the belief that it is like nobody: under one segment's
-PRIOR_VOTES = 20  # of the segmenter's, that two clusters are one; a window alone can give several
 ROUNDS = 3  # of merging and reassigning
 ITERATIONS = 4  # of each reassignment
 
@@ -59,8 +58,8 @@ def merge(segments: Segments, embeddings: Embeddings, labels: Ints, margin: floa
 class VoiceClusters:
     """Clusters of the embedded segments for `agglomerate`, scored by how far their likeness passes the bar.
 
-    The bar is lower by `margin` / sqrt(seconds) for a small cluster, whose likeness is measured badly. It is
-    higher by the share of two clusters' pairs that the segmenter calls different speakers.
+    The bar is lower by `margin` / sqrt(seconds) for a small cluster, whose likeness is measured badly. So it
+    is for two that seldom hand over to each other, as when one person's microphone or manner changes.
     """
 
     def __init__(
@@ -79,9 +78,9 @@ class VoiceClusters:
         sums, self._sizes = members @ embeddings.compensated[done], members @ a
         self._cosines = sums @ sums.T - np.diag(members @ w)  # no segment pairs with itself
         self._pairs = np.outer(self._sizes, self._sizes) - np.diag(members @ (w * a * a))
-        self._same, self._different = (
-            _tally(self.labels, own) for own in (segments.same, segments.different)
-        )
+        self._handovers = np.zeros_like(self._pairs)
+        np.add.at(self._handovers, (self.labels[done][:-1], self.labels[done][1:]), 1)
+        self._handovers += self._handovers.T
         self._scores = self._score(np.arange(len(sums)))
         np.fill_diagonal(self._scores, -np.inf)
 
@@ -92,7 +91,7 @@ class VoiceClusters:
         return self._scores
 
     def merge(self, keep: int, drop: int) -> None:
-        for sums in (self._cosines, self._pairs, self._same, self._different):
+        for sums in (self._cosines, self._pairs, self._handovers):
             sums[keep] += sums[drop]
             sums[:, keep] += sums[:, drop]
         self._sizes[keep], self._sizes[drop] = self._sizes[keep] + self._sizes[drop], 0
@@ -104,8 +103,8 @@ class VoiceClusters:
         own = _own_cosine(self._cosines.diagonal(), self._pairs.diagonal())
         likeness = self._cosines[rows] / (self._pairs[rows] + 1e-9) / np.sqrt(own[rows, None] * own)
         seconds = np.minimum(self._sizes[rows, None], self._sizes) * UNIT_SECONDS / _weights(np.ones(1))
-        parted = self._different[rows] / (self._different[rows] + self._same[rows] + PRIOR_VOTES)
-        bar = self._bar + config.PARTED_LIKENESS * parted - self._margin / np.sqrt(seconds + 1e-9)
+        evidence = np.minimum(seconds, config.HANDOVER_SECONDS * self._handovers[rows].clip(1))
+        bar = self._bar - self._margin / np.sqrt(evidence + 1e-9)
         return np.where(seconds > 0, likeness - bar, -np.inf)
 
 
@@ -190,13 +189,6 @@ def _with_count(similarity: Similarity, embeddings: Embeddings, labels: Ints, co
             finer = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)
             labels = finer if len(np.unique(finer)) > len(np.unique(labels)) else labels
     return np.unique(labels, return_inverse=True)[1]
-
-
-def _tally(labels: Ints, pairs: Ints) -> Floats:
-    """How many of some pairs of segments join each two clusters (-1: none): (clusters, clusters)."""
-    counts = np.zeros((labels.max() + 2,) * 2, np.float32)
-    np.add.at(counts, tuple(labels[pairs.T]), 1)
-    return (counts + counts.T)[:-1, :-1]
 
 
 def _reliability(segments: Segments) -> Floats:

@@ -126,7 +126,7 @@ function spelling({ key, code, ctrlKey, metaKey, shiftKey }) {
 
 /** Whether the element with the focus has its own use for a key. @param {HTMLElement} target @param {string} key */
 function isTaken(target, key) {
-  if (target.closest("dialog, #menu")) return true;
+  if (target.closest("dialog[open], #menu")) return true; // a closed one keeps the focus for a moment
   if (target.isContentEditable) return key !== "Ctrl+Space" && key !== "Ctrl+S";
   if (target.matches("select")) return ["↑", "↓", "Home", "End", "Enter"].includes(key);
   return target.matches("button, summary") && (key === "Space" || key === "Enter");

@@ -21,7 +21,7 @@ PHONE_TIMES = 6  # the main meeting's length, for the long one on phones: three 
 SCORED = 1000  # pairs of files
 WORD_SECONDS = 0.35
 HIGH_RATE = 48_000  # Hz
-SELF_NOISE = 0.03  # of each added microphone, against the recording's level; without it, it is a mere copy
+SELF_NOISE = 0.1  # of each added microphone, against the recording's level; without it, it is a mere copy
 
 
 @dataclass(frozen=True)

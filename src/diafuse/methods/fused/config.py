@@ -59,7 +59,7 @@ ODDS_WITHOUT_VOICE = 0.75  # log-odds that a cluster gains with neither a voice 
 AGREEMENT_ODDS = 3.0  # and then loses if the segmenter always takes it for its likeliest match
 OWN_VOICE_SECONDS, OWN_VOICE_LIKENESS = 15.0, 0.6  # a longer, less alike cluster is a speaker in any seat
 OVERLAP_SECONDS, OVERLAP_SHARE = 1.5, 0.05  # of a lone speaker's talk; more overlap is a second person's
-COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without help from place
+COUNTED_SECONDS = 10.0  # that each part must hold, when a head count parts a speaker without place and voice
 GIVEN_COUNT_ODDS = 3.0  # log-odds that a cluster gains when the user says how many speakers there are
 
 # Linking across channel groups

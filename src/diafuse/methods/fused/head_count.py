@@ -45,7 +45,7 @@ def _recluster(
 
 
 def _with_count(group: Features, speakers: Speakers, count: int) -> Speakers:
-    """Without place, any small part of a speaker looks like someone new, so only a large one is believed."""
+    """Any small part of a speaker can look like someone new, so it takes place and voice to believe one."""
     if len(speakers) == count:
         return speakers
     labels = cluster_with(group, speakers.similarity, speakers.led_by_voice, count).labels
@@ -53,7 +53,8 @@ def _with_count(group: Features, speakers: Speakers, count: int) -> Speakers:
         np.count_nonzero(np.bincount(own, group.segments.seconds) >= config.COUNTED_SECONDS)
         for own in (speakers.labels, labels)
     )
-    believed = count < len(speakers) or after > before or speakers.place_trust >= config.LEADING_TRUST
+    witnessed = speakers.place_trust >= config.LEADING_TRUST and group.embeddings.available
+    believed = count < len(speakers) or after > before or witnessed
     return replace(speakers, labels=labels) if believed else speakers
 
 

@@ -19,7 +19,7 @@ from diafuse.recognition import Hypothesis, TimedWord
 from diafuse.recognition.dereverberation import dereverberate
 from diafuse.recognition.residue import without_residue
 from diafuse.recognition.signals import Signals, Span
-from diafuse.recognition.stretches import CLIP, find_stretches
+from diafuse.recognition.stretches import CLIP, find_passages, find_stretches
 from diafuse.recognition.transcriber import prepare
 from diafuse.recognition.words import fit_turns
 from diafuse.result import Result
@@ -109,6 +109,14 @@ def test_speakers_are_recognised_together_only_where_their_signals_are_alike():
     spans = [Span(start * RATE, stop * RATE, speaker) for start, stop, speaker in times]
     found = [(s.start // RATE, s.stop // RATE, s.speakers) for s in find_stretches(signals_of(spans, [a, b]))]
     assert found == [(0, 5, {"A"}), (3, 8, {"B"}), (11, 19, {"A", "B"})]
+
+
+def test_on_one_microphone_all_talk_between_silences_is_recognised_together():
+    mix = np.random.default_rng(0).normal(0, 0.03, 20 * RATE)
+    times = [(0, 7, "A"), (1, 2, "B"), (7, 10, "B"), (14, 19, "A")]
+    signals = signals_of([Span(start * RATE, stop * RATE, who) for start, stop, who in times], [mix, mix])
+    found = [(s.start // RATE, s.stop // RATE, s.speakers) for s in find_passages(signals)]
+    assert found == [(0, 10, {"A", "B"}), (14, 19, {"A"})]
 
 
 @pytest.mark.parametrize(

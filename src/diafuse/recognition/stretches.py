@@ -22,6 +22,7 @@ COMPARED = 10 * RATE  # samples of an overlap, at most
 CLIP = 30 * RATE  # samples that a recogniser takes at once
 SHORTEST_CUT = 20 * RATE  # samples of a longer stretch, after which its quietest moment is sought
 PAUSE = RATE // 4  # samples in such a moment
+SILENCE = RATE  # samples between spans that end a passage; well under SKIP, or a pause would seem skipped
 SKIP = 2 * RATE  # samples of speech without a word, which show that the recogniser jumped
 
 
@@ -53,6 +54,18 @@ def find_stretches(signals: Signals) -> list[Stretch]:
                 groups |= dict.fromkeys(small, large)
     distinct = {id(group): group for group in groups.values()}
     return [stretch for group in distinct.values() for stretch in _cut(sorted(group), signals)]
+
+
+def find_passages(signals: Signals) -> list[Stretch]:
+    """The same for one microphone, where nobody is separated: all the talk between two silences is one."""
+    groups: list[list[Span]] = []
+    end = -SILENCE
+    for span in signals.spans:
+        if span.start - end >= SILENCE:
+            groups.append([])
+        groups[-1].append(span)
+        end = max(end, span.stop)
+    return [stretch for group in groups for stretch in _cut(group, signals)]
 
 
 def skipped(stretch: Stretch, words: Sequence[TimedWord]) -> list[Stretch]:

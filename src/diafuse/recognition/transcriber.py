@@ -16,7 +16,7 @@ from diafuse.recognition import Recogniser, TimedWord
 from diafuse.recognition.clips import join, pack, unpack
 from diafuse.recognition.residue import Found, without_residue
 from diafuse.recognition.signals import Signals, Span, separated
-from diafuse.recognition.stretches import Stretch, find_stretches, skipped
+from diafuse.recognition.stretches import Stretch, find_passages, find_stretches, skipped
 from diafuse.recognition.words import fit_turns, segments_of
 from diafuse.result import Result
 from diafuse.result.turns import Turn, thousandths
@@ -64,17 +64,18 @@ class Transcriber:
         turns = tuple(_shifted(turn, -recording.start) for turn in result.turns)
         with TemporaryFile() as file:
             signals = separated(Result(turns), recording, file, self.runtime)
-            return self._transcribe(result, signals, recording.start)
+            stretches = (find_stretches if recording.channel_count > 1 else find_passages)(signals)
+            return self._transcribe(result, signals, stretches, recording.start)
 
     def turn(self, turn: Turn, samples: Floats) -> Result:
         """One turn with its words, from its speaker's signal at 16 kHz, which begins at the turn's start."""
         spans = [Span(0, len(samples), turn.speaker)] if len(samples) else []
         signals = Signals(spans, [turn.speaker], [samples[None]], BytesIO())
-        return self._transcribe(Result((turn,)), signals, turn.start)
+        return self._transcribe(Result((turn,)), signals, find_passages(signals), turn.start)
 
-    def _transcribe(self, result: Result, signals: Signals, start: float) -> Result:
+    def _transcribe(self, result: Result, signals: Signals, stretches: list[Stretch], start: float) -> Result:
         """The signals begin at `start` seconds on the result's clock."""
-        found, language = self._recognise(signals)
+        found, language = self._recognise(signals, stretches)
         turns = [_shifted(turn, -start) for turn in result.turns]
         segments = [
             [_shifted(word, start) for word in segment]
@@ -84,10 +85,10 @@ class Transcriber:
         turns, segments = fit_turns(result.turns, segments)
         return replace(result, turns=tuple(turns)).with_words(segments, language)
 
-    def _recognise(self, signals: Signals) -> tuple[Found, str | None]:
+    def _recognise(self, signals: Signals, stretches: list[Stretch]) -> tuple[Found, str | None]:
         """Every stretch's words, and the language, which the first words decide for the whole meeting."""
         found: dict[Stretch, list[TimedWord]] = {}
-        language, waiting = self.language, find_stretches(signals)
+        language, waiting = self.language, stretches
         for stage in PASSES:
             clips, waiting, done = pack(waiting), [], 0
             for batch in batched(clips, BATCH, strict=False):

@@ -50,7 +50,7 @@ export function matches(a, b) {
     }
   }
   const pairs = Array.from({ length: head }, (_, n) => [n, n]);
-  for (let i = 0, j = 0; i < rows && j < columns; ) {
+  for (let i = 0, j = 0; i < rows && j < columns;) {
     if (isSame(i, j)) pairs.push([head + i++, head + j++]);
     else if (lengths[i + 1][j] >= lengths[i][j + 1]) i++;
     else j++;

@@ -81,7 +81,7 @@ def sections(
             shares, earlier[stride] = spatial_posteriors.of_blocks(
                 thinned, alone, weights, earlier.get(stride, 0), runtime
             )
-            return with_bounds(span, talk, inputs, spatial_posteriors.inputs(shares, alone))
+            return with_floor(span, talk, inputs, spatial_posteriors.inputs(shares, alone))
 
         if network:
             solo = _alone(probabilities(network, fitted(solo, config.TRIAL_STRIDE), runtime), solo)
@@ -100,7 +100,7 @@ def _alone(chances: Floats, solo: Bools) -> Bools:
     return np.vstack([np.where(enough, found, solo[:-1]), solo[-1]])
 
 
-def with_bounds(span: range, talk: Floats, inputs: Inputs, spatial: tuple[Inputs, Floats]) -> FrameFeatures:
+def with_floor(span: range, talk: Floats, inputs: Inputs, spatial: tuple[Inputs, Floats]) -> FrameFeatures:
     """The first pass's and the spatial inputs. The network may not silence what the segmenter is sure of."""
     least = config.SURE_SPEECH * (1 - talk[-2]) ** config.SURE_POWER
     return FrameFeatures(span, {**inputs, **spatial[0]}, spatial[1], least)

@@ -48,9 +48,11 @@ def cluster_by_voice(similarity: Similarity, embeddings: Embeddings, count: int 
     return labels if count is None else _with_count(similarity, embeddings, labels, count)
 
 
-def merge(segments: Segments, embeddings: Embeddings, labels: Ints, margin: float) -> Ints:
+def merge(
+    segments: Segments, embeddings: Embeddings, labels: Ints, margin: float, bar: float | None = None
+) -> Ints:
     """The labels once `VoiceClusters` of one voice are joined; -1 where there is no embedding."""
-    clusters = VoiceClusters(segments, embeddings, labels, margin)
+    clusters = VoiceClusters(segments, embeddings, labels, margin, bar)
     agglomerate(clusters)
     return clusters.labels
 
@@ -176,14 +178,13 @@ def _with_count(similarity: Similarity, embeddings: Embeddings, labels: Ints, co
     if found > count:
         clusters = VoiceClusters(segments, embeddings, labels, config.SMALL_CLUSTER_MARGIN)
         agglomerate(clusters, count, count)
-        merged = np.zeros(found, int)
-        merged[labels[embeddings.done]] = clusters.labels[embeddings.done]
-        labels = merged[labels]
+        joined = np.zeros(found, int)
+        joined[labels[embeddings.done]] = clusters.labels[embeddings.done]
+        labels = joined[labels]
     for bar in config.COUNTED_LIKENESSES:
         if len(np.unique(labels)) < count:
-            clusters = VoiceClusters(segments, embeddings, np.arange(len(labels)), 0.0, bar)
-            agglomerate(clusters)
-            finer = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)
+            merged = merge(segments, embeddings, np.arange(len(labels)), 0.0, bar)
+            finer = reassign(similarity, embeddings, merged).argmax(axis=1)
             clusters = VoiceClusters(segments, embeddings, finer, config.SMALL_CLUSTER_MARGIN, bar)
             agglomerate(clusters, 1, count)
             finer = reassign(similarity, embeddings, clusters.labels).argmax(axis=1)

@@ -11,7 +11,7 @@ from diafuse.methods.fused import config, first_pass, one_channel, spatial_poste
 from diafuse.methods.fused.activity import probabilities, smooth, to_speech
 from diafuse.methods.fused.classifiers import Inputs, load_network
 from diafuse.methods.fused.online.memory import Sampled, Segment
-from diafuse.methods.fused.resegmentation import with_bounds
+from diafuse.methods.fused.resegmentation import with_floor
 from diafuse.methods.fused.segmentation import Segmentation
 from diafuse.methods.fused.similarity import Similarity
 from diafuse.methods.fused.spatial_posteriors import Directions, directions_of
@@ -92,7 +92,7 @@ def resegment(
     near = replace(similarity, segments=replace(segments, spans=spans))
     share = np.bincount(labels, segments.lengths)[:, None] / segments.lengths.sum()
     inputs = {**first_pass.inputs(near, labels, talk, solo, span), "talk_in_section": share**0.5}
-    features = with_bounds(span, talk, inputs, places.inputs(memory, span, solo[-1]))
+    features = with_floor(span, talk, inputs, places.inputs(memory, span, solo[-1]))
     # With little to look ahead to, the network misses overlap that the segmenter finds.
     features = replace(features, least=features.least + talk[-1])
     return smooth(to_speech(probabilities(load_network("activity"), features, Runtime(1))))

@@ -114,7 +114,7 @@ def test_music_is_neither_speech_nor_a_speaker(example, voice_model):
         np.r_[music * talk.std() / music.std(), talk], sample_rate=RATE, voice_model=voice_model
     )
     assert len(result.speakers) == 3
-    assert sum(turn.duration for turn in result.turns if turn.start < 30) < 0.5
+    assert result.turns[0].start > 29
 
 
 @pytest.mark.parametrize("speakers", [None, 3])

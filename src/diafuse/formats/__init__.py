@@ -149,4 +149,4 @@ def _reader(text: str, path: Path) -> str:
         return "tables:parse_csv"
     if name.endswith(FORMATS["audacity"].extensions) or re.match(r"[\d.,]+[ \t]+[\d.,]+\s", head):
         return "tables:parse_labels"
-    return "prose:parse" if extension in (".txt", ".md", ".markdown") else "rttm:parse_result"
+    return "paragraphs:parse" if extension in (".txt", ".md", ".markdown") else "rttm:parse_result"

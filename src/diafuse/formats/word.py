@@ -11,7 +11,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import RGBColor
 
 from diafuse.errors import InputError
-from diafuse.formats import prose
+from diafuse.formats import paragraphs, prose
 from diafuse.result import Result
 from diafuse.result.text import one_line
 from diafuse.transcript.utterances import by_paragraph
@@ -60,4 +60,4 @@ def read(path: Path) -> Result:
         paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
         for paragraph in body.xpath(".//w:p")
     )
-    return prose.parse("\n".join("".join(run.text for run in own) for own in runs), path)
+    return paragraphs.parse("\n".join("".join(run.text for run in own) for own in runs), path)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from diafuse.errors import InputError
 from diafuse.result import Result
-from diafuse.result.edits import LATEST_TIME
 from diafuse.result.text import one_line, split_words
-from diafuse.result.turns import Turn, joined
+from diafuse.result.turns import LATEST_TIME, Turn, joined
 from diafuse.result.words import SHORTEST_SPAN
 from diafuse.transcript.cues import seconds
 from diafuse.transcript.utterances import Utterance

@@ -10,9 +10,8 @@ from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.formats.sources import beside, checksum
 from diafuse.result import Result, jsontext
-from diafuse.result.edits import LATEST_TIME
 from diafuse.result.jsontext import Seconds
-from diafuse.result.turns import Turn, in_order
+from diafuse.result.turns import LATEST_TIME, Turn, in_order
 from diafuse.transcript.corrections import checksums, reconciled
 
 FORMAT = "diafuse"

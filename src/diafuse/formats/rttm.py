@@ -7,7 +7,7 @@ from pathlib import Path
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
 from diafuse.result import Result
-from diafuse.result.turns import Turn, by_speaker, distinct, in_order, rounded
+from diafuse.result.turns import LATEST_TIME, Turn, by_speaker, distinct, in_order, rounded
 
 # The record types of NIST's RT-09 evaluation plan that say nothing of who spoke when.
 OTHER_RECORDS = frozenset(
@@ -59,7 +59,7 @@ def _seconds(field: str, what: str) -> float:
         seconds = float(field)
     except ValueError:
         seconds = math.nan
-    if not 0 <= seconds < 1e9:
+    if not 0 <= seconds < LATEST_TIME:
         raise ValueError(f"the {what} must be seconds from 0 up, as in 12.5, not {field[:40]!r}")
     return seconds
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from diafuse.errors import InputError
 from diafuse.formats.entries import entry, result_of
 from diafuse.result import Result
-from diafuse.result.edits import LATEST_TIME
 from diafuse.result.text import one_line
+from diafuse.result.turns import LATEST_TIME
 from diafuse.transcript.names import is_anonymous
 from diafuse.transcript.utterances import Utterance, by_tier
 

@@ -16,14 +16,13 @@ from typing import TYPE_CHECKING, Any
 from diafuse.errors import InputError
 from diafuse.result import document
 from diafuse.result.text import split_words
-from diafuse.result.turns import Lanes, Turn, as_one, joined, thousandths
+from diafuse.result.turns import LATEST_TIME, Lanes, Turn, as_one, joined, thousandths
 from diafuse.result.words import Span, Word, span
 
 if TYPE_CHECKING:
     from diafuse.result import Result
 
 CHECKED = 1.0  # the confidence of a turn whose speaker a person chose
-LATEST_TIME = 1e9  # seconds; beyond any recording, and within what every format can hold
 
 
 def rename(result: Result, names: Mapping[str, str]) -> Result:

@@ -8,9 +8,10 @@ import msgspec
 
 from diafuse.errors import InputError
 from diafuse.files import AnyPath
+from diafuse.result.turns import LATEST_TIME
 
 # Recognisers do give a first word a slightly negative start.
-type Seconds = Annotated[float, msgspec.Meta(gt=-60, lt=1e9)]
+type Seconds = Annotated[float, msgspec.Meta(gt=-60, lt=LATEST_TIME)]
 
 _compact = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=float).encode
 _encode = msgspec.json.Encoder(enc_hook=float).encode

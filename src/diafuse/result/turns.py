@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+LATEST_TIME = 1e9  # seconds; beyond any recording, and within what every format can hold
+
 
 @dataclass(frozen=True, order=True, slots=True)
 class Turn:

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from diafuse.result.text import bare, word_starts
-from diafuse.result.turns import Turn, merged, thousandths
+from diafuse.result.turns import LATEST_TIME, Turn, merged, thousandths
 
 type Record = Mapping[str, Any]  # a word or a segment as the JSON holds it
 type Span = tuple[float, float]
@@ -69,7 +69,7 @@ class _SpeechClock:
 
     def __init__(self, turns: Sequence[Turn]) -> None:
         speech = merged(Turn(turn.start, turn.end, "") for turn in turns)
-        self._times = [-60.0, *(time for turn in speech for time in (turn.start, turn.end)), 1e9]
+        self._times = [-60.0, *(time for turn in speech for time in (turn.start, turn.end)), LATEST_TIME]
         steps = ((b - a) * (1 if i % 2 else SILENCE_PACE) for i, (a, b) in enumerate(pairwise(self._times)))
         self._readings = [0.0, *accumulate(steps)]
 

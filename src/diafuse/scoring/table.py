@@ -9,7 +9,7 @@ import numpy as np
 from diafuse.dsp.units import Floats, Ints
 from diafuse.files import read_text
 from diafuse.formats import rttm
-from diafuse.result.turns import Turn
+from diafuse.result.turns import LATEST_TIME, Turn
 
 FIELDS = 10  # in a full line of RTTM
 
@@ -45,7 +45,7 @@ def _by_columns(text: str) -> dict[str, Table] | None:
         times = np.fromiter(map(float, starts + durations), float).reshape(2, -1)
     except ValueError:
         return None
-    if not 0 <= times.min() <= times.max() < 1e9:
+    if not 0 <= times.min() <= times.max() < LATEST_TIME:
         return None
     spans = np.stack([times[0], times.sum(axis=0).round(9)], axis=1)
     rows: dict[str, list[int]] = {name: [] for name in dict.fromkeys(ids)}

@@ -5,6 +5,7 @@ import os
 import struct
 import sys
 import threading
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -270,6 +271,19 @@ def test_standard_input_even_with_the_index_at_the_end(tmp_path, monkeypatch):
     recording, audio = load("-")
     assert likeness(audio[0], PAIR[0]) > EXACT
     assert recording.sources[0].path is None
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"),
+    [("aiff", "pcm_s16be"), ("aiff", "pcm_f32be"), ("w64", "pcm_s16le"), ("w64", "pcm_s24le")],
+)
+def test_a_file_that_was_written_to_a_pipe_has_no_sizes(format, codec):
+    piped = io.BytesIO()
+    pipe = SimpleNamespace(open=lambda mode: nullcontext(SimpleNamespace(write=piped.write)))
+    write(pipe, PAIR, codec=codec, format=format)
+    recording, audio = load(piped.getvalue())
+    assert (recording.samples, recording.notes) == (PAIR.shape[1], ())
+    assert likeness(audio[1], PAIR[1]) > EXACT
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -15,6 +15,8 @@ WAV_OPTIONS = {
     "max_probe_packets": "1",  # or looking for a codec hidden in 16-bit samples takes a third of a second
 }
 WRONG_DELAY = re.compile(rb"\xff.{12,35}(?:Xing|Info).{116}Lav.{18}(\x02[\xf0-\xff])", re.DOTALL)
+WAVE64_DATA = b"data" + bytes.fromhex("f3acd3118cd100c04f8edb8a")  # the GUID of its samples
+HEAD_BYTES = 1 << 16  # within which a piped file's samples begin
 MOST_CHUNKS = 1000  # before a WAV file's samples
 SIGNATURES = (b"\x1a\x45\xdf\xa3", b"\x30\x26\xb2\x75", b"caff", b"riff")  # Matroska, ASF, CAF, Wave64
 LARGEST_SEARCHED = 1 << 30  # bytes; a larger file of those, or MP4, is a film, whose picture is never read
@@ -43,7 +45,7 @@ def parts(file: File) -> list[Part]:
     spans = [range(*ends) for ends in pairwise([*_starts(file), file.size])]
     wavs = [_wav(file, span) for span in spans]
     if not wavs[0]:
-        return [Part(_with_true_delay(file, span)) for span in spans]
+        return [Part(_mended(file, span)) for span in spans]
     return [_joined(list(alike)) for _, alike in groupby(filter(None, wavs), lambda wav: wav.format)]
 
 
@@ -69,17 +71,37 @@ def _starts(file: File) -> list[int]:
     return [0]
 
 
-def _with_true_delay(file: File, span: range) -> tuple[Extent, ...]:
-    """Mend the header of an MP3 from FFmpeg 9.1, which gives LAME's delay of 576 samples as 47.
+def _mended(file: File, span: range) -> tuple[Extent, ...]:
+    """A file with the faults in its header put right."""
+    extents: list[Extent] = []
+    done = 0
+    for at, right in (_true_sizes(file, span) or _true_delay(file, span)).items():
+        extents += [span[done:at], right]
+        done = at + len(right)
+    return (*extents, span[done:])
+
+
+def _true_sizes(file: File, span: range) -> dict[int, bytes]:
+    """By their places, the sizes that AIFF and Wave64 lack if they were written to a pipe."""
+    head, size = file.read(span.start, min(HEAD_BYTES, len(span))), len(span)
+    if head.startswith(b"FORM" + bytes(4)) and size < 2**32 and (at := head.find(b"SSND" + bytes(4))) > 0:
+        return {4: (size - 8).to_bytes(4), at + 4: (size - at - 8).to_bytes(4)}
+    if head.startswith(b"riff") and head[16:24] == b"\xff" * 8 and (at := head.find(WAVE64_DATA)) > 0:
+        return {16: size.to_bytes(8, "little"), at + 16: (size - at).to_bytes(8, "little")}
+    return {}
+
+
+def _true_delay(file: File, span: range) -> dict[int, bytes]:
+    """The same for an MP3 from FFmpeg 9.1, whose header gives LAME's delay of 576 samples as 47.
 
     Taken at its word, the audio is 529 samples late.
     """
     id3 = file.read(span.start, 10)
     tags = 10 + sum(byte << 7 * n for n, byte in enumerate(id3[:5:-1])) if id3[:3] == b"ID3" else 0
     if not (found := WRONG_DELAY.match(file.read(span.start + tags, 200))):
-        return (span,)
-    at = tags + found.start(1)  # twelve bits of delay, then twelve of padding
-    return span[:at], (576 << 4 | found[1][1] & 15).to_bytes(2), span[at + 2 :]
+        return {}
+    # Twelve bits of delay, then twelve of padding.
+    return {tags + found.start(1): (576 << 4 | found[1][1] & 15).to_bytes(2)}
 
 
 def _wav(file: File, span: range) -> _Wav | None:

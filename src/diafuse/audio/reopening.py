@@ -63,10 +63,10 @@ def _on_its_clock(result: Result, found: dict[int, Any], opener: Callable[..., R
     given, sources = [found[index] for index in chosen], [result.sources[index] for index in chosen]
     complete = len(sources) == len(result.sources)
     own = [channel for channel in result.channels if channel.source in found]
-    listed = {channel.source for channel in own}  # of joined parts, only the first has its channels listed
-    join = complete and len(sources) > 1 and listed == {0}
+    described = {channel.source for channel in own}  # of joined parts, only the first
+    join = complete and len(sources) > 1 and described == {0}
     used = [number for number, channel in enumerate(own, 1) if not channel.dropped]
-    channels = used if used and (join or listed == set(found)) else None
+    channels = used if used and (join or described == set(found)) else None
     offsets = [source.offset for source in sources]
     early = max(-min(offsets), 0.0)  # not 0 where the result follows the clock of a file that began later
 

@@ -184,6 +184,7 @@ def test_a_character_that_whisper_cpp_cut_in_two_is_whole(tmp_path, sentence):
             "Amazon's transcript: 'alternatives' is missing",
         ),
         ({"results": [{"alternatives": [{"transcript": "Hello."}]}]}, "Google's transcript: it has no times"),
+        ({"results": [{"alternatives": [{"content": "Hello"}], "end_time": 1}]}, "'transcript' is missing"),
         ({"results": {"a.wav": {}, "b.wav": {}}}, "results of 2 recordings"),
         ({"chunks": [{"text": "Hello.", "timestamp": "soon"}]}, "Transformers"),
         ({"status": "queued", "words": None}, "not a transcript with times"),
@@ -242,6 +243,12 @@ def test_a_name_that_was_given_outranks_the_subtitles_and_theirs_is_not_kept(tmp
         NAMED[1],
     ]
     assert "Ann" not in formats.dumps(result.with_transcript(tmp_path / "talk.vtt"), "json")
+
+
+def test_names_from_outside_an_excerpt_name_nobody(tmp_path):
+    result = Result((Turn(68, 70, "A"),), start=60, end=70)
+    content = cues("Ann Lee: Shall we start", "Ann Lee: with the budget?", "Bo Park: Yes, go.")
+    assert said(tmp_path, content, "talk.vtt", result) == [NAMED[1]]
 
 
 def test_a_cues_name_settles_who_spoke_in_overlap(tmp_path):

@@ -92,11 +92,15 @@ def _follow_names(
     if not result.turns or not any(given):
         return {}
     names = [given[word.segment] for word in words]
-    people = matched((name, speaker) for name, speaker in zip(names, speakers, strict=True) if name)
+    lanes = Lanes(result.turns)
+    people = matched(  # a word far from every turn, as outside an excerpt, says nothing of who is who
+        (name, speaker)
+        for word, name, speaker in zip(words, names, speakers, strict=True)
+        if name and lanes.distance(speaker, word.middle) <= REACH
+    )
     sure = {
         name: who for name, (who, share) in people.items() if share >= ONE_PERSON and not is_anonymous(name)
     }
-    lanes = Lanes(result.turns)
     for index, (word, name) in enumerate(zip(words, names, strict=True)):
         if name in sure and lanes.distance(sure[name], word.middle) <= REACH:
             speakers[index] = sure[name]

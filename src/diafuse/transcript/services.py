@@ -60,7 +60,8 @@ def amazon(document: Record) -> Record:
 
 def google(document: Record) -> Record:
     """`results` whose words have `startTime` and `endTime` in version 1, and `…Offset` in version 2."""
-    results = [result for result in _google_results(_camel_case(document)) if result.get("alternatives")]
+    found = _google_results(_camel_case(document))
+    results = [result for result in found if result.get("alternatives")]
     bests = [result["alternatives"][0] for result in results]
     listed = [list(map(_google_word, best.get("words", []))) for best in bests]
     # With its own diarization, version 1 adds a last result that repeats every word.
@@ -83,6 +84,8 @@ def google(document: Record) -> Record:
         elif text:
             segments.append({"start": reached.get(channel, 0.0), "end": end, "text": text})
         reached[channel] = end or (segments[-1]["end"] if segments else 0.0)
+    if any(found) and not segments and all(_google_time(each, "resultEnd") is None for each in found):
+        raise KeyError("transcript")  # another maker's `results`, with neither Google's words nor its times
     return in_place_of(document, ["results", "response"], segments)
 
 

@@ -1,6 +1,8 @@
 """Loading what people have corrected in other programs."""
 
+import io
 import json
+from dataclasses import replace
 
 import docx
 import pympi
@@ -66,6 +68,21 @@ def test_a_textgrid_corrected_by_another_program(tmp_path, form):
     assert rows(formats.load(path)) == [(1, 4, "Ann", ""), (3, 6, "李_*", ""), (3700, 3702, "Ann", "")]
 
 
+def test_a_renamed_tier_keeps_its_words_and_gains_none(tmp_path):
+    said = [(1, 2, "Hello."), (3, 4, ""), *((time, time + 1, "yeah") for time in (5, 7, 9))]
+    result = Result(tuple(Turn(a, b, "Bo" if text == "yeah" else "SPEAKER_00") for a, b, text in said))
+    for turn, (_, _, text) in enumerate(said):
+        result = result.retype(text, turn=turn)
+    path = tmp_path / "talk.TextGrid"
+    path.write_text(formats.dumps(result, "textgrid").replace('name = "SPEAKER_00"', 'name = "Ann"'))
+    assert rows(formats.load(path)) == rows(result.rename({"SPEAKER_00": "Ann"}))
+
+
+def test_a_tier_called_speech_may_hold_sentences(tmp_path):
+    result = Result((Turn(0, 1, "speech"),)).retype("Shall we start?", turn=0)
+    assert rows(read_back(tmp_path, result, "textgrid")) == rows(result)
+
+
 def test_an_elan_file_corrected_by_another_program(tmp_path):
     SPOKEN.save(tmp_path / "talk.eaf")
     document = pympi.Eaf(str(tmp_path / "talk.eaf"), suppress_version_warning=True)
@@ -96,6 +113,9 @@ def test_tracked_changes_in_word_are_accepted(tmp_path):
     [
         ("a.csv", "My talk\n\nSpeaker;Text;Start (s);End (s)\nAnn;Hi, all.;0,5;2\n;;;\nBo;Yes.;62;63,25\n"),
         ("a.csv", 'start_ms, end_ms, speaker, text\n500, 2000, Ann, "Hi,\nall."\n62000,63250,Bo,Yes.'),
+        ("a.csv", '#,Start,End,Speaker,Text\n1,0.5,2,Ann,"Hi, all."\n2,62,63.25,Bo,Yes.'),
+        ("a.csv", 'Name, #,Start,End\n"Ann: Hi, all.",R1,0.5,2\nbell,M1,9,\nBo: Yes.,R2,62,63.25'),
+        ("a.txt", '"Timespan"\t"Speaker"\t"Content"\n"0.5-2"\t"Ann"\t"Hi, all."\n"62-63.25"\t"Bo"\t"Yes."'),
         ("a.tsv", "onset\tduration\tspeaker\twords\n0:00.5\t1.5\tAnn\tHi, all.\n0:01:02\t1.25\tBo\tYes.\t\n"),
         ("a.txt", "0,500000\t2,000000\tAnn: Hi, all.\n\\\t100\t200\n9\t9\tcough\n62\t63.25\t[[Bo]]Yes.\n"),
         ("a.txt", "Minutes\n\n[00:00.5 - 00:02] Ann: Hi,\nall.\n\nBo (1:02-1:03.25): Yes.\n"),
@@ -105,6 +125,51 @@ def test_tracked_changes_in_word_are_accepted(tmp_path):
 def test_files_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     assert rows(formats.load(tmp_path / name)) == [(0.5, 2, "Ann", "Hi, all."), (62, 63.25, "Bo", "Yes.")]
+
+
+def test_a_column_that_may_hold_the_words_is_not_left_out_in_silence(tmp_path):
+    (tmp_path / "a.csv").write_text("start,end,speaker,Dialogue,\n1,2,Ann,Hello.,")
+    assert formats.load(tmp_path / "a.csv").notes == (
+        "a.csv: no column is called text, and these were left out: Dialogue",
+    )
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["Ann: Shall we", "start now [0:00:01]"],
+        ["Ann: Shall", "", "we", "start now [0:00:01]"],
+        ["Ann: Shall we [0:00:01] start now"],
+        ["Ann: Shall we start now[0:00:01]"],
+        ["Ann: Shall we start now", "[0:00:01]"],
+    ],
+)
+def test_a_paragraph_that_was_split_or_typed_after_in_word_keeps_its_time(tmp_path, first):
+    document = docx.Document()
+    for line in ["Minutes", *first, "Bo: Yes. [0:00:09]", *(x.replace("00:01", "01:00") for x in first)]:
+        document.add_paragraph(line)
+    document.save(tmp_path / "a.docx")
+    assert [(start, who, text) for start, _, who, text in rows(formats.load(tmp_path / "a.docx"))] == [
+        (1, "Ann", "Shall we start now"),
+        (9, "Bo", "Yes."),
+        (60, "Ann", "Shall we start now"),
+    ]
+
+
+def test_the_first_paragraph_in_word_may_be_split_between_two_speakers(tmp_path):
+    document = docx.Document()
+    for line in ["Date: Monday", "Ann: Shall we?", "Bo: Of course. [0:00:01]", "Ann: Go. [0:00:03]"]:
+        document.add_paragraph(line)
+    document.save(tmp_path / "a.docx")
+    assert rows(formats.load(tmp_path / "a.docx"))[:2] == [
+        (1, 2, "Ann", "Shall we?"),
+        (2, 3, "Bo", "Of course."),
+    ]
+
+
+def test_word_takes_a_name_that_is_not_valid_unicode():
+    document = docx.Document(io.BytesIO(formats.render(replace(PLAIN, name="caf\udce9"), "docx")))
+    assert document.paragraphs[0].text == "caf\\udce9"
 
 
 def test_a_speaker_typed_in_without_a_time_gets_a_turn(tmp_path):
@@ -125,6 +190,7 @@ def test_a_speaker_typed_in_without_a_time_gets_a_turn(tmp_path):
         ("a.csv", "start,end,speaker\n1,5,2,5,A", "line 2: more cells than columns"),
         ("a.csv", 'start,end,speaker\n1,2,"A\n3,4,B', "is not closed"),
         ("a.csv", "start,end,speaker\n#N/A,2,A", "line 2: expected a time"),
+        ("a.csv", "start,end,speaker\n0,2500,A\n2500,90000,B", "start_ms"),
         ("a.aud", "1 200,5\t1 203,5\tA", "line 1: expected a time"),
         ("a.txt", "> [0:01] Ann: Hello.\n[0:02] Bo: Yes.", "line 1: expected a line like"),
         ("a.aud", "1\t2\tShall we start?", "line 1: no speaker"),

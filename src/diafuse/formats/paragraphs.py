@@ -14,12 +14,13 @@ _CLOCK = r"\d{1,5}:\d\d(?::\d\d)?(?:[.,]\d+)?"
 _WHEN = rf"(?P<start>{_CLOCK})(?:\s*[-\u2013]\s*(?P<end>{_CLOCK}))?"
 _NAME = r"(?P<name>[^\s:].{0,99}?)"
 _SAID = r"(?:\s?(?::(?:\s+|$)|\uff1a\s*)(?P<text>.*))?"
+_TIME_LAST = rf"{_NAME}\s?:(?P<text>(?:\s.*)?)\s\[{_WHEN}\]"  # Ann: Hello. [0:01:05]
 _LINES = [
     re.compile(pattern)
     for pattern in (
         rf"[\[(]{_WHEN}[\])]\s*{_NAME}{_SAID}",  # [0:01:05] Ann: Hello.
         rf"\*\*{_NAME}\*\* \({_WHEN}\){_SAID}",  # **Ann** (0:01:05): Hello.
-        rf"{_NAME}\s?:(?P<text>(?:\s.*)?)\s\[{_WHEN}\]",  # Ann: Hello. [0:01:05]
+        _TIME_LAST,
         rf"(?P<name>[^\s:][^:]{{0,62}}?) [\[(]{_WHEN}[\])]{_SAID}",  # Ann (0:01:05): Hello.
         rf"(?=\d+:\d\d:\d\d){_WHEN}\s+{_NAME}(?=:\s){_SAID}",  # 0:01:05 Ann: Hello.
     )
@@ -72,9 +73,12 @@ def _paragraphs(text: str, path: Path) -> list[_Paragraph]:
         return re.sub(r"\\(\W|_)", r"\1", words) if is_markdown else words
 
     lines = list(map(one_line, text.split("\n")))
+    times_last = path.suffix.lower() == ".docx" and any(re.fullmatch(_TIME_LAST, line) for line in lines)
+    lines = _with_times_restored(lines) if times_last else lines
     timed = [next(filter(None, (pattern.fullmatch(line) for pattern in _LINES)), None) for line in lines]
     names = {plain(found["name"]) for found in timed if found}
     paragraphs: list[_Paragraph] = []
+    parts: list[tuple[str, list[str]]] = []  # the last paragraph's, or those split from the first's start
     for number, (line, found) in enumerate(zip(lines, timed, strict=True), 1):
         if found:
             where = f"{path}: line {number}"
@@ -83,15 +87,33 @@ def _paragraphs(text: str, path: Path) -> list[_Paragraph]:
             start = read_time(found["start"], where)
             end = read_time(found["end"], where) if found["end"] else None
             part = plain(found["name"]), [plain(found["text"] or "").strip()]
-            paragraphs.append(_Paragraph(start, end, [part], where))
+            parts = [part] if paragraphs else [*parts, part]
+            paragraphs.append(_Paragraph(start, end, parts, where))
         elif _NEARLY_TIMED.match(line):
             raise InputError(f"{path}: line {number}: expected a line like '[0:01:05] Ann: Hello.'")
-        elif paragraphs and line:
+        elif line and (paragraphs or times_last):
             name, colon, said = plain(line).partition(":")
             if colon and name.strip("* ") in names:
-                paragraphs[-1].parts.append((name.strip("* "), [said.strip("* ")]))
-            else:
-                paragraphs[-1].parts[-1][1].append(plain(line))
+                parts.append((name.strip("* "), [said.strip("* ")]))
+            elif parts:
+                parts[-1][1].append(plain(line))
     if not paragraphs and sum(map(bool, lines)) > is_markdown:
         raise InputError(f"{path}: no line has a time and a speaker, as in '[0:01:05] Ann: Hello.'")
     return paragraphs
+
+
+def _with_times_restored(lines: list[str]) -> list[str]:
+    """Put each time back at the end of the line that names its speaker.
+
+    In Word's form the time comes last, so it strays when a paragraph is split or words are typed after it.
+    """
+    lines, opener = list(lines), None
+    for index, line in enumerate(lines):
+        if re.match(rf"{_NAME}\s?:(?:\s|$)", line):
+            opener = index
+        found = re.fullmatch(rf"(?P<before>.*)(?P<time>\[{_WHEN}\])(?P<after>.*)", line)
+        if found and opener is not None and (opener == index or not found["after"]):
+            lines[index] = one_line(found["before"] + found["after"])
+            lines[opener] += f" {found['time']}"
+            opener = None
+    return lines

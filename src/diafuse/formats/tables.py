@@ -23,6 +23,7 @@ _HEADINGS = {
 }
 _UNIT = re.compile(r"(?:s|secs?|seconds|(ms|milliseconds))?")  # after a heading
 HEADER_ROWS = 20  # the header may follow a title
+DAY = 24 * 3600  # seconds; whole numbers beyond it are taken for a sign of milliseconds
 
 
 def dumps_csv(result: Result) -> str:
@@ -89,6 +90,7 @@ def parse_csv(text: str, path: Path) -> Result:
         raise InputError(f"{path}: expected a header with the columns start, end and speaker")
     delimiter, skipped, headings = header
     columns = _columns(headings)
+    is_reaper = {"#", "Name"} <= set(map(str.strip, headings)) and "text" not in columns
     entries = []
     try:
         for number, row in _rows(text, delimiter, skipped + 1):
@@ -99,11 +101,27 @@ def parse_csv(text: str, path: Path) -> Result:
                     raise InputError(
                         f"{where}: more cells than columns; put text with {delimiter!r} in quotes"
                     )
-                if headings[0] != "#" or row[0].startswith("R"):  # Reaper lists markers too
-                    entries.append(_row_entry(row, columns, headings[0] == "#", where))
+                if not (is_reaper and _is_marker(row, headings)):
+                    entries.append(_row_entry(row, columns, is_reaper, where))
     except csv.Error as error:
         raise InputError(f"{path}: not valid CSV: {error}") from None
+    times = [time for said in entries for time in (said.start, said.end)]
+    if max(times, default=0) > DAY and all(time % 1 == 0 for time in times):
+        raise InputError(f"{path}: the times seem to be milliseconds; name the columns start_ms and end_ms")
+    read = {index for index, _ in columns.values()}
+    unread = ", ".join(
+        heading for index, heading in enumerate(headings) if index not in read and bare(heading)
+    )
+    if unread and "text" not in columns and not is_reaper:
+        note = f"{path.name}: no column is called text, and these were left out: {unread}"
+        return result_of(entries, path, [note])
     return result_of(entries, path)
+
+
+def _is_marker(row: list[str], headings: list[str]) -> bool:
+    """Reaper lists its markers, such as M1, among the regions."""
+    cells = zip(headings, row, strict=False)
+    return any(heading.strip() == "#" and value.strip().startswith("M") for heading, value in cells)
 
 
 def _row_entry(
@@ -128,7 +146,7 @@ def _row_entry(
 def _rows(text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
     """The rows after some lines, with their line numbers. NVivo's form has no quoting."""
     *head, body = [*text.split("\n", skipped), ""][: skipped + 1]
-    is_plain = delimiter == "\t" and "timespan" in head[-1].lower()
+    is_plain = delimiter == "\t" and "timespan" in head[-1].lower() and '"' not in head[-1]
     reader = csv.reader(
         io.StringIO(body), delimiter=delimiter, quotechar=None if is_plain else '"', skipinitialspace=True
     )

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from diafuse.errors import InputError
-from diafuse.formats.entries import entry, result_of
+from diafuse.formats.entries import entry, is_sentence, result_of
 from diafuse.result import Result
 from diafuse.result.text import one_line
 from diafuse.result.turns import LATEST_TIME
-from diafuse.transcript.names import is_anonymous
+from diafuse.transcript.names import is_label
 from diafuse.transcript.utterances import Utterance, by_tier
 
 # Praat reads only the quoted texts and the free-standing numbers, so the long and the short form are one.
@@ -66,19 +66,23 @@ def parse(text: str, path: Path) -> Result:
     except StopIteration, ValueError:
         raise InputError(f"{path}: not a whole TextGrid in Praat's text form") from None
     names = {name for name, _ in tiers}
+    # Without words, an interval holds a name: its tier's, an old one, or that of whom it was given to.
+    texts = [
+        [label for _, _, label in intervals if label not in names and not is_label(label)]
+        for _, intervals in tiers
+    ]
+    only_old_names = all(
+        len(own) > 2 and len(set(own)) == 1 and not is_sentence(own[0]) for own in texts if own
+    )
     entries = []
-    for name, intervals in tiers:
-        labels = {label for _, _, label in intervals}
-        # Without words, an interval holds a name: this tier's, its old one, or that of whom it was given to.
-        others = labels - names
-        wordless = all(is_anonymous(each) and len(each) > 4 for each in others) or (
-            len(labels) == 1 and len(intervals) > 2
-        )
+    for (name, intervals), own in zip(tiers, texts, strict=True):
+        holds_names = name.lower() in _NAMES_TIERS and not any(map(is_sentence, own))
+        wordless = only_old_names or not own
         for start, stop, label in intervals:
-            if name.lower() in _NAMES_TIERS or (wordless and label in names):
+            if holds_names or (wordless and label in names):
                 speaker, said = label, ""
             else:
-                speaker, said = name, "" if wordless or label == name else label
+                speaker, said = name, "" if wordless or label == name or is_label(label) else label
             entries.append(entry(start, stop, speaker, said, f"{path}: tier {name!r} at {start:g} s"))
     return result_of(entries, path, end=end)
 

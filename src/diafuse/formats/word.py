@@ -23,9 +23,10 @@ def render(result: Result) -> bytes:
     """`Name: words [time]`. NVivo and MAXQDA code a paragraph by the name that begins it."""
     document = docx.Document()
     about = document.core_properties
-    about.title, about.author, about.comments = one_line(result.name)[:255], "diafuse", ""
+    title = one_line(result.name).encode(errors="backslashreplace").decode()  # a file's name may be any bytes
+    about.title, about.author, about.comments = title[:255], "diafuse", ""
     about.created = about.modified = datetime.now(UTC)
-    document.add_heading(one_line(result.name), 0)
+    document.add_heading(title, 0)
     document.styles.add_style("Speaker", WD_STYLE_TYPE.CHARACTER).font.bold = True
     document.styles.add_style("Time", WD_STYLE_TYPE.CHARACTER).font.color.rgb = GREY
 

@@ -16,6 +16,11 @@ def is_anonymous(label: str) -> bool:
     return bool(_ANONYMOUS.fullmatch(label))
 
 
+def is_label(text: str) -> bool:
+    """Whether a text is such a label and, unlike "I" or "12", could not be something said."""
+    return is_anonymous(text) and len(text) > 4
+
+
 def split_names(cues: Sequence[Sequence[str]], by_habit: bool) -> list[list[tuple[str | None, str]]]:
     """Each line of each cue as the name before it, if any, and its words.
 
@@ -45,7 +50,7 @@ def _habitual_names(cues: Sequence[Sequence[str]]) -> set[str]:
         takes_turns = len(proper) > 1 and any(counts[name] > 1 for name in proper)
         if takes_turns or all(" " in name for name in proper) or 2 * counts.total() >= max(len(firsts), 3):
             return proper
-    return {name for name in counts if is_anonymous(name) and len(name) > 4}
+    return set(filter(is_label, counts))
 
 
 def _is_proper(name: str) -> bool:

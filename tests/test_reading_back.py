@@ -114,7 +114,7 @@ def test_tracked_changes_in_word_are_accepted(tmp_path):
         ("a.csv", "My talk\n\nSpeaker;Text;Start (s);End (s)\nAnn;Hi, all.;0,5;2\n;;;\nBo;Yes.;62;63,25\n"),
         ("a.csv", 'start_ms, end_ms, speaker, text\n500, 2000, Ann, "Hi,\nall."\n62000,63250,Bo,Yes.'),
         ("a.csv", '#,Start,End,Speaker,Text\n1,0.5,2,Ann,"Hi, all."\n2,62,63.25,Bo,Yes.'),
-        ("a.csv", 'Name, #,Start,End\n"Ann: Hi, all.",R1,0.5,2\nbell,M1,9,\nBo: Yes.,R2,62,63.25'),
+        ("a.csv", 'NAME, #,Start,End\n"Ann: Hi, all.",R1,0.5,2\nbell,M1,9,\nBo: Yes.,R2,62,63.25'),
         ("a.txt", '"Timespan"\t"Speaker"\t"Content"\n"0.5-2"\t"Ann"\t"Hi, all."\n"62-63.25"\t"Bo"\t"Yes."'),
         ("a.tsv", "onset\tduration\tspeaker\twords\n0:00.5\t1.5\tAnn\tHi, all.\n0:01:02\t1.25\tBo\tYes.\t\n"),
         ("a.txt", "0,500000\t2,000000\tAnn: Hi, all.\n\\\t100\t200\n9\t9\tcough\n62\t63.25\t[[Bo]]Yes.\n"),

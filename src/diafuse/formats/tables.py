@@ -90,7 +90,8 @@ def parse_csv(text: str, path: Path) -> Result:
         raise InputError(f"{path}: expected a header with the columns start, end and speaker")
     delimiter, skipped, headings = header
     columns = _columns(headings)
-    is_reaper = {"#", "Name"} <= set(map(str.strip, headings)) and "text" not in columns
+    is_numbered = "#" in map(str.strip, headings)
+    is_reaper = is_numbered and bare(headings[columns["speaker"][0]]) == "name" and "text" not in columns
     entries = []
     try:
         for number, row in _rows(text, delimiter, skipped + 1):

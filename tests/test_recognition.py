@@ -221,6 +221,15 @@ def test_a_cached_model_needs_no_connection(whisper, monkeypatch):
     assert (loading.find_whisper("tiny") / "model.bin").is_file()
 
 
+def test_a_folder_that_only_bears_a_sizes_name_is_not_taken_for_the_model(whisper, tmp_path, monkeypatch):
+    from diafuse.recognition.loading import find_whisper
+
+    cached = find_whisper("tiny")
+    (tmp_path / "tiny").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert find_whisper("tiny") == cached
+
+
 def test_bad_choices_are_refused(whisper, tmp_path):
     for model, language, hints, error, message in [
         ("tiny", "english", (), InputError, "no language 'english'"),

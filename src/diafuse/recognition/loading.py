@@ -34,7 +34,10 @@ def load_whisper(model: AnyPath, runtime: Runtime) -> Whisper:
 
 def find_whisper(model: AnyPath, progress: Progress = no_progress) -> Path:
     """The converted folder for a size, a repository on the Hugging Face Hub or a folder, in either layout."""
-    return _local(Path(model)) if Path(model).is_dir() else _named(str(model), progress)
+    folder = Path(model)
+    # A folder that merely happens to be called "small" must not hide the default model.
+    is_local = (folder / "config.json").is_file() if model in NAMES else folder.is_dir()
+    return _local(folder) if is_local else _named(str(model), progress)
 
 
 def _local(folder: Path) -> Path:
@@ -96,9 +99,7 @@ def _convert(checkpoint: Path, kept: Path) -> None:
         folder = make_folder(Path(scratch, "model"))
         try:
             checkpoints.convert(checkpoint, folder)
-        except (
-            Exception
-        ) as error:  # of JSON, safetensors, the tokenizer or the disk, with no base class in common
+        except Exception as error:  # those of JSON, safetensors and the tokenizer share no base class
             raise ModelError(f"{checkpoint}: cannot convert it as a Whisper model: {error!r}") from None
         _keep(folder, kept)
 

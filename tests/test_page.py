@@ -139,12 +139,16 @@ def test_a_page_names_no_folder_and_without_audio_holds_no_voice(wav, speech):
     result = replace(
         result_of(path),
         embeddings={"A": (0.123456789,)},
-        notes=(f"{path}: cut off", r"no model in /home/Ann Lee/.cache/m.onnx or C:\Users\Ann Lee\m.onnx"),
+        notes=(
+            f"{path}: cut off",
+            r"no model in /home/Ann Lee/.cache/m.onnx or C:\Users\Ann Lee\m.onnx",
+            "../clients/Ann Lee/old.json: not a result",
+        ),
     ).with_transcript({"segments": [], "params": {"model": "/home/Ann Lee/base.bin"}})
     [checksum] = re.findall(r'"checksum": "(\w+)"', formats.dumps(result, "json"))
     loud, quiet = formats.dumps(result, "html"), formats.dumps(result, "html", audio=False)
     for page in loud, quiet:
-        assert "a.wav: cut off" in page
+        assert "<li>a.wav: cut off" in page and "<li>old.json: not a result" in page
         assert path.parent.name not in page
         assert "Ann Lee" not in page
     assert "voice embeddings" in loud

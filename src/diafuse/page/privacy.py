@@ -9,6 +9,7 @@ from diafuse.result.document import WORD_LISTS, Document
 
 _ROOT = r"(?:~?/|[A-Za-z]:[\\/]|\\\\)"
 _FOLDERS = re.compile(rf"(?<![\w/:.]){_ROOT}(?:[^\\/:;,]*[\\/])+")  # of an absolute path within a sentence
+_LEADING_FOLDERS = re.compile(r"^[^:]*[\\/](?=[^:]*: )")  # of any path that a note is about
 _LANGUAGE = re.compile(r"[\w -]*")
 
 
@@ -28,7 +29,7 @@ def shareable(result: Result, *, with_voices: bool) -> Result:
     return replace(
         result,
         sources=sources,
-        notes=tuple(_FOLDERS.sub("", note) for note in notes),
+        notes=tuple(_LEADING_FOLDERS.sub("", _FOLDERS.sub("", note)) for note in notes),
         embeddings=result.embeddings if with_voices else {},
         transcript=result.transcript and _transcript(result.transcript),
     )

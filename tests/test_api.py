@@ -104,6 +104,12 @@ def test_an_array_bytes_and_a_file_object_give_the_turns_of_their_file(clip):
         diafuse.diarize(42, method="mvbic")
 
 
+def test_beamform_never_replaces_an_input_however_they_are_listed(clip, tmp_path):
+    (own := tmp_path / "own.wav").write_bytes(clip.read_bytes())
+    with pytest.raises(diafuse.InputError, match="also an input"):
+        diafuse.beamform(tmp_path.glob("*.wav"), own, force=True)
+
+
 def test_blas_has_one_thread_until_the_last_of_concurrent_calls_ends(clip):
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

@@ -4,7 +4,7 @@ import os
 from threading import Event
 from typing import Any
 
-from diafuse.audio.inputs import Inputs
+from diafuse.audio.inputs import Inputs, listed
 from diafuse.audio.recording import open_recording
 from diafuse.audio.wav import write_wavs
 from diafuse.files import AnyPath, check_outputs
@@ -31,10 +31,10 @@ def beamform(
     audio: sample_rate, channels, start, end, offsets, clock and join.
     """
     runtime = Runtime(threads, progress, cancel)
-    given = audio if isinstance(audio, list | tuple) else [audio]
+    given = listed(audio, choices.get("sample_rate"))
     inputs = [path for path in given if isinstance(path, str | os.PathLike)]
     check_outputs([output, delays] if delays else [output], inputs, force=force)
-    with one_blas_thread(), open_recording(audio, runtime=runtime, **choices) as recording:
+    with one_blas_thread(), open_recording(given, runtime=runtime, **choices) as recording:
         steering = steer(recording, runtime)
         write_wavs([output], (block[None] for block in summing.beamform(recording, steering, runtime)))
         if delays:

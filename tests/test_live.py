@@ -115,6 +115,15 @@ def test_the_offline_result_takes_the_live_labels():
     assert under_labels(offline, live, {"SPEAKER_03"}).speakers == ("SPEAKER_01", "Ann", "Bo", "SPEAKER_04")
 
 
+def test_a_suggested_name_follows_its_speaker_to_the_live_label():
+    turns = (Turn(0, 2, "SPEAKER_00"), Turn(2, 4, "SPEAKER_01"))
+    note = "{} may be Ann, but the match is not sure".format
+    offline = Result(turns, suggestions={"SPEAKER_00": "Ann"}, notes=(note("SPEAKER_00"),))
+    live = Result(turns).rename({"SPEAKER_00": "SPEAKER_01", "SPEAKER_01": "SPEAKER_00"})
+    done = under_labels(offline, live)
+    assert (done.suggestions, done.notes) == ({"SPEAKER_01": "Ann"}, (note("SPEAKER_01"),))
+
+
 def test_memory_is_bounded_and_keeps_who_spoke_long_ago():
     kept, segments = audio.KeptAudio(1), []
     for index in range(1000):

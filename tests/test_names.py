@@ -13,6 +13,7 @@ from tiny_model import save_tiny_model
 
 import diafuse
 from diafuse import InputError, ModelError, Result, Turn
+from diafuse.api.delivery import Delivery
 from diafuse.models.embedder import load_embedder
 from diafuse.speakers.embedding import embed_sample
 from diafuse.speakers.matching import with_known_names
@@ -56,6 +57,12 @@ def test_a_suggestion_has_one_note_which_goes_with_it():
     assert twice.notes == ("SPEAKER_00 may be Ann, but the match is not sure",)
     sure = with_known_names(twice, Voices({"Ann": like(ANN, 0.6)}))
     assert (sure.speakers, sure.suggestions, sure.notes) == (("Ann",), {}, ())
+
+
+def test_a_name_that_the_user_gives_ends_the_suggestion_and_its_note():
+    suggested = with_known_names(speaking([like(ANN, 0.5)]), Voices({"Ann": ANN}))
+    done = Delivery(names={"SPEAKER_00": "Bob"}).finish(suggested)
+    assert (done.speakers, done.suggestions, done.notes) == (("Bob",), {}, ())
 
 
 def test_likeness_to_every_voice_is_put_down_to_the_room():
@@ -140,6 +147,11 @@ def test_a_shared_file_names_nobody(reference, tmp_path):
     assert "studio.wav: holds several speakers" in result.notes[0]
 
 
+def test_audio_without_a_file_is_said_to_have_no_name(reference):
+    result = diafuse.name_speakers(reference, name_by_file=True, audio=solo("Linda"), sample_rate=RATE)
+    assert result.notes == ("the array: has no file name, so nobody was named after it",)
+
+
 def test_the_command_names_isolated_tracks(command, tmp_path):
     files = [write(tmp_path / f"{name}.wav", cut(solo(name), 0, 10)) for name in ("John", "Linda")]
     options = "--offsets", "0,0", "--speakers", 2, "--name-by-file", "-o", tmp_path / "r.json"
@@ -182,6 +194,15 @@ def test_samples_name_speakers(earlier):
 def test_samples_name_speakers_with_campplus(clip, samples, voice_model):
     result = diafuse.diarize(clip, voices=samples, voice_model=voice_model)
     assert who(result, 3, 8, 14) == ["Linda Lée", "John", "SPEAKER_02"]
+
+
+def test_the_meeting_itself_is_no_sample_of_a_person(clip, samples, tiny, tmp_path):
+    folder = shutil.copytree(samples, tmp_path / "here")
+    (folder / "John.mp3").unlink()
+    result = diafuse.diarize(shutil.copy(clip, folder), voices=folder, voice_model=tiny)
+    assert who(result, 3, 8, 14) == ["Linda Lée", "SPEAKER_01", "SPEAKER_02"]
+    assert "clip" not in result.suggestions.values()
+    assert "clip.wav: is this meeting, so it was not taken for one person's voice" in result.notes[-1]
 
 
 def test_a_doubtful_speaker_is_embedded_again_if_the_recording_is_there(earlier, samples, tiny):

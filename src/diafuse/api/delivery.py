@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from diafuse.errors import InputError
-from diafuse.files import AnyPath, make_folder, mark
+from diafuse.files import AnyPath, mark
 from diafuse.result import PageAudio, Result
 from diafuse.runtime import Runtime
+from diafuse.speakers.labels import relabelled
 
 if TYPE_CHECKING:
     from diafuse.audio.recording import Recording
@@ -46,7 +47,7 @@ class Delivery:
         notes = (f"no speaker is called {old}, so nobody is named {self.names[old]}" for old in absent)
         result = replace(result, notes=(*result.notes, *notes))
         if names := {old: new for old, new in self.names.items() if old not in absent}:
-            result = result.rename(names)
+            result = relabelled(result, names)
         result = result.exclusive() if self.exclusive else result
         return result if self.transcript is None else result.with_transcript(self.transcript)
 
@@ -66,7 +67,7 @@ class Delivery:
         paths = writing.save_tracks(
             replace(self, exclusive=False).finish(found),
             recording,
-            make_folder(self.tracks),
+            self.tracks,
             turn_down=self.turn_down,
             keep=[*self.keep, *self.files],
             force=self.force,

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from diafuse.dsp.units import Floats
 from diafuse.result import Result
 from diafuse.result.turns import Turn, by_speaker
+from diafuse.speakers.labels import relabelled
 
 if TYPE_CHECKING:
     from diafuse.speakers.voices import Voices
@@ -43,7 +44,7 @@ def under_labels(result: Result, live: Result, retired: Collection[str] = ()) ->
     pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
     names = {list(ours)[row]: list(theirs)[column] for row, column in pairs if shared[row, column] > 0}
     unused = (label for label in map(label_of, count()) if label not in {*live.speakers, *retired})
-    return result.rename({name: names.get(name) or next(unused) for name in ours})
+    return relabelled(result, {name: names.get(name) or next(unused) for name in ours})
 
 
 def _shared(one: list[Turn], other: list[Turn]) -> float:

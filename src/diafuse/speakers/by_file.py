@@ -31,7 +31,9 @@ def with_file_names(result: Result, recording: Recording) -> Result:
         nearness = merit[rows].max(axis=1, initial=-np.inf)
         owners = rows[nearness > nearness.max(initial=-np.inf) - LEAST_LEAD_DB]
         path, stem = recording.sources[source].path, stems[source]
-        if len(owners) != 1:
+        if path is None:
+            notes.append(f"{recording.decoded[source].label}: has no file name, so nobody was named after it")
+        elif len(owners) != 1:
             notes.append(f"{path}: holds several speakers, so none was named after it")
         elif stems.count(stem) > 1:
             notes.append(f"{path}: another input has the same name, so nobody was named after it")

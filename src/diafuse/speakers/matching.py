@@ -10,7 +10,7 @@ import numpy as np
 from diafuse.errors import InputError
 from diafuse.result import Result
 from diafuse.result.turns import Turn, talk_time
-from diafuse.speakers.labels import REMEMBERED, is_anonymous
+from diafuse.speakers.labels import REMEMBERED, is_anonymous, relabelled, with_suggestions
 from diafuse.speakers.scoring import normalised
 from diafuse.speakers.voices import ONE_PERSON, Voices
 
@@ -84,19 +84,13 @@ def with_matches(result: Result, voices: Voices, matches: Matches, labels: Mappi
     for speaker in result.speakers:  # a label that this library has given to someone else is given up
         if speaker not in names and speaker in names.values() and is_anonymous(result, speaker):
             names[speaker] = next(unused)
-    suggestions = {names.get(speaker, speaker): name for speaker, name in matches.suggested.items()}
-    stale = _suggesting(result.suggestions)
-    notes = [*(note for note in result.notes if note not in stale), *voices.notes, *_suggesting(suggestions)]
-    return replace(result.rename(names), suggestions=suggestions, notes=tuple(dict.fromkeys(notes)))
+    result = replace(result, notes=tuple(dict.fromkeys([*result.notes, *voices.notes])))
+    return relabelled(with_suggestions(result, matches.suggested), names)
 
 
 def with_known_names(result: Result, voices: Voices) -> Result:
     """Name the anonymous speakers whose embeddings surely match a known voice."""
     return with_matches(result, voices, match(result, voices), {})
-
-
-def _suggesting(suggestions: Mapping[str, str]) -> list[str]:
-    return [f"{speaker} may be {name}, but the match is not sure" for speaker, name in suggestions.items()]
 
 
 def _overlap(result: Result, *pair: str) -> float:

@@ -14,7 +14,7 @@ from diafuse.speakers import remembering
 from diafuse.speakers.by_file import with_file_names
 from diafuse.speakers.embedding import embed_speakers
 from diafuse.speakers.matching import match, with_known_names
-from diafuse.speakers.voices import Voices, check_model, naming_model, read_voices
+from diafuse.speakers.voices import Voices, check_model, naming_model, read_voices, without_meeting
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,10 @@ class Namer:
             result = replace(
                 result, embeddings={**result.embeddings, **fresh}, voice_model=self.embedder.fingerprint
             )
+        voices = without_meeting(self.voices, result)
         if self.remember:
-            return remembering.remember(result, self.voices, self.embedder)
-        return with_known_names(result, self.voices)
+            return remembering.remember(result, voices, self.embedder)
+        return with_known_names(result, voices)
 
     def _to_embed(self, result: Result) -> list[str]:
         """Whose voices are worth more speech than the method embedded: those to be stored, or in doubt."""

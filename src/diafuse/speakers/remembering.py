@@ -1,14 +1,12 @@
 """Learning from a meeting: its speakers' voices go into the library, the unknown ones under new labels."""
 
-from dataclasses import replace
-
 from diafuse.models.embedder import Embedder
 from diafuse.result import Result
 from diafuse.speakers import store
 from diafuse.speakers.labels import is_anonymous
 from diafuse.speakers.matching import match, with_matches
 from diafuse.speakers.store import Sample
-from diafuse.speakers.voices import Voices, check_library, identify, means
+from diafuse.speakers.voices import Voices, check_library, updated
 
 LEAST_SECONDS = 3.0  # of talk, for a voice to be stored; less is seldom recognised again
 
@@ -17,8 +15,7 @@ def remember(result: Result, voices: Voices, embedder: Embedder) -> Result:
     """Name a result's speakers from the library as it is now, and store their voices in it."""
     with store.editing(voices.folder) as library:
         check_library(library, embedder, voices.folder)
-        identify(library, voices.loose, voices.scale)
-        voices = replace(voices, embeddings=means(library, voices.loose), aliases=library.aliases)
+        voices = updated(voices, library)
         matches, labels = match(result, voices), {}
         for speaker, seconds in result.talk_time.items():
             if seconds < LEAST_SECONDS or speaker not in result.embeddings:

@@ -41,9 +41,8 @@ class _Header(msgspec.Struct):
 class Store(_Header):
     """The file's content."""
 
-    id: str = msgspec.field(
-        default_factory=lambda: secrets.token_hex(8)
-    )  # tells a library from its successor
+    # Tells a library from its successor.
+    id: str = msgspec.field(default_factory=lambda: secrets.token_hex(8))
     voice_model: str | None = None  # the fingerprint of the model that made the embeddings
     issued: int = 0  # how many VOICE_ labels have been given out; none is used twice
     aliases: dict[str, str] = {}

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from diafuse.audio.reopening import is_source
 from diafuse.dsp.units import Floats
 from diafuse.errors import InputError, ModelError
 from diafuse.files import AnyPath
@@ -72,8 +73,8 @@ def read_voices(path: AnyPath, embedder: Embedder, runtime: Runtime, *, remember
     loose, notes = [], list(contents.notes)
     for file, result in contents.results.items():
         loose += named_samples(result, embedder, file)
-        if not result.embeddings and (named := [s for s in result.speakers if not UNNAMED.fullmatch(s)]):
-            notes.append(f"{file}: holds no voice embedding of {', '.join(named)}")
+        if not result.embeddings and not all(map(UNNAMED.fullmatch, result.speakers)):
+            notes.append(f"{file}: holds no voice embeddings; no names were taken from it")
     vectors = runtime.map(lambda file: embed_sample(file, embedder, str(file)), contents.samples, "voices")
     loose += [Sample.of(*pair) for pair in zip(contents.samples.values(), vectors, strict=True)]
     if len({len(sample.embedding) for sample in (*loose, *library.samples)}) > 1:
@@ -88,10 +89,28 @@ def read_voices(path: AnyPath, embedder: Embedder, runtime: Runtime, *, remember
 
     fixed = [each for each in library.samples if not (remember and each.learnt)]
     facts = msgspec.json.encode([library.id if remember else None, library.aliases, fixed, loose])
-    identify(library, loose, scale)
     files, digest = tuple(voice_files(path)), hashlib.sha256(facts).hexdigest()
-    embeddings = means(library, loose)
-    return Voices(embeddings, scale, library.aliases, tuple(notes), files, folder, tuple(loose), digest)
+    return updated(Voices({}, scale, {}, tuple(notes), files, folder, tuple(loose), digest), library)
+
+
+def without_meeting(voices: Voices, result: Result) -> Voices:
+    """The voices less a result's one recording, which was taken for a sample if it lies among them."""
+    if len(result.sources) != 1 or len(result.speakers) < 2:
+        return voices
+    files = {file.stem.strip(): file for file in voices.files if is_source(result, file)}
+    loose = tuple(sample for sample in voices.loose if sample.name not in files)
+    if len(loose) == len(voices.loose):
+        return voices
+    notes = (
+        f"{file}: is this meeting, so it was not taken for one person's voice" for file in files.values()
+    )
+    return updated(replace(voices, loose=loose, notes=(*voices.notes, *notes)), store.load(voices.folder))
+
+
+def updated(voices: Voices, library: Store) -> Voices:
+    """The voices with their library as it is now."""
+    identify(library, voices.loose, voices.scale)
+    return replace(voices, embeddings=means(library, voices.loose), aliases=library.aliases)
 
 
 def named_samples(result: Result, embedder: Embedder, label: AnyPath) -> list[Sample]:

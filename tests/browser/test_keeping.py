@@ -9,6 +9,14 @@ from diafuse.result import Result
 from .gestures import at_words, button, download, expect, press, rename, saved
 
 NO_STORAGE = "Object.defineProperty(window, 'indexedDB', {get() { throw new DOMException('off') }})"
+STORED = """async (put) => {
+    const outcome = (request) => new Promise((done) => { request.onsuccess = () => done(request.result) });
+    const database = await outcome(indexedDB.open("diafuse"));
+    const store = database.transaction("steps", "readwrite").objectStore("steps");
+    if (put) store.put(...put);
+    const text = (_, value) => (value instanceof ArrayBuffer ? new TextDecoder().decode(value) : value);
+    return JSON.stringify(await outcome(store.getAll()), text);
+}"""
 
 
 def test_a_reload_keeps_every_step_also_after_a_download(show, meeting):
@@ -42,6 +50,26 @@ def test_a_crash_keeps_what_was_half_typed_and_another_tab_takes_it_up(show, mee
     tab.close(run_before_unload=False)  # the page is not asked, as in a crash
     first.evaluate("dispatchEvent(new Event('focus'))")
     expect(first.locator(".text").first).to_contain_text("The park opens")
+
+
+def test_another_local_file_cannot_read_the_changes_and_plain_ones_are_still_restored(
+    show, meeting, tmp_path
+):
+    tab = show(meeting)
+    key = [tab.locator("#data").get_attribute("data-id"), 0]
+    (tmp_path / "other.html").write_text("<!doctype html>")
+    other = tab.context.new_page()
+    other.goto((tmp_path / "other.html").as_uri())
+    head = {"at": 0, "stamp": 0.5, "typing": [{"op": "retype", "turn": 0, "text": "Kept by 0.2.0"}]}
+    assert "Kept by" in other.evaluate(STORED, [head, key])
+    tab.reload()
+    expect(tab.locator(".text").first).to_have_text("Kept by 0.2.0")
+
+    rename(tab, 1, "Ann Lee")
+    tab.wait_for_function("() => dispatchEvent(new Event('beforeunload', {cancelable: true}))")  # stored
+    stored = other.evaluate(STORED, None)
+    other.close()
+    assert len(stored) > 100 and "Kept by" not in stored and "Ann Lee" not in stored
 
 
 def test_without_storage_the_page_says_so_and_asks_before_closing(show, meeting):

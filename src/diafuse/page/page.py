@@ -29,9 +29,9 @@ def dumps(result: Result, audio: PageAudio = True) -> str:
     values = _packed(result) | {"audioStart": result.start if mp3 else None}
     data = json.dumps(values, separators=(",", ":"), default=float).replace("<", r"\u003c")
     style, script = _asset("page.css"), f'"use strict";\n{link("main.js")}'
-    return Template(
-        _asset("page.html")
-    ).substitute(
+    digest = hashlib.sha256(data.encode()).digest()
+    template = Template(_asset("page.html"))
+    return template.substitute(
         name=escape(result.name),
         policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "media-src blob:; img-src data:; base-uri 'none'; form-action 'none'",
@@ -40,7 +40,8 @@ def dumps(result: Result, audio: PageAudio = True) -> str:
         contents=_contents(result, mp3),
         about=about(result),
         data=data,
-        id=hashlib.sha256(data.encode()).hexdigest()[:32],  # under which the browser keeps the corrections
+        id=digest[:16].hex(),  # under which the browser keeps the corrections
+        key=_base64(digest[16:]),  # with which they are encrypted
         audio_class="" if mp3 else "silent",
         audio="\n".join(
             f'<script type="text/plain" class="audio">{_base64(mp3[first : first + AUDIO_PART])}</script>'

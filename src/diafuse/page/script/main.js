@@ -14,7 +14,8 @@ import { timeline } from "./ui/timeline.js";
 import { transcript } from "./ui/transcript.js";
 import { startTyping, typing } from "./ui/typing.js";
 
-const draft = new Draft(byId("data").dataset.id ?? "", editor);
+const { id = "", key = "" } = byId("data").dataset;
+const draft = new Draft(id, key, editor);
 
 function render() {
   const { result, rows, steps, at } = editor;
@@ -36,15 +37,12 @@ function render() {
 
 /** Say where the corrections are kept. */
 function renderKept() {
-  const isAtRisk = !files.isSaved && draft.status === "failed";
-  const kept = isAtRisk
-    ? "This browser cannot keep your changes: save them"
-    : "Changes are kept in this browser";
-  byId("kept").textContent = editor.at
-    ? kept + (isAtRisk || files.isSaved ? "" : ", but not yet in a file")
-    : "";
+  const hasFailed = draft.status === "failed";
+  const isAtRisk = hasFailed && !files.isSaved;
+  const kept = `Changes are kept in this browser${files.isSaved ? "" : ", but not yet in a file"}`;
+  const warning = isAtRisk ? "This browser cannot keep your changes: save them" : "";
+  byId("kept").textContent = editor.at ? (hasFailed ? warning : kept) : "";
   byId("kept").classList.toggle("doubt", isAtRisk);
-  if (draft.status === "failed" && !isAtRisk) byId("kept").textContent = "";
 }
 
 /** @param {boolean} jumped */

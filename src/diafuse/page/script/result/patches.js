@@ -27,13 +27,13 @@ export function diff(before, after) {
 
 /** @template T @param {T} before @param {Patch} patch @returns {T} */
 export function patched(before, patch) {
-  if ("value" in patch) return /** @type {T} */ (patch.value);
   if ("at" in patch) {
     const items = /** @type {unknown[]} */ (before);
     return /** @type {T} */ (
       items.slice(0, patch.at).concat(patch.items, items.slice(patch.at + patch.drop))
     );
   }
+  if (!("keys" in patch)) return /** @type {T} */ (patch.value); // JSON leaves out an undefined one
   const record = /** @type {Record<string, unknown>} */ (before);
   const entries = patch.keys.map(([key, change]) => [
     key,

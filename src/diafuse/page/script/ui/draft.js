@@ -3,6 +3,7 @@
 // Record [id, n] holds step n as a patch on the step before. Record [id, 0] says which step is the present.
 
 import { diff, patched } from "../result/patches.js";
+import { Cipher } from "./cipher.js";
 
 /** @import { Editor, Step } from "./editor.js" */
 /** @typedef {{ at: number, stamp: number, typing?: Edit[] }} Head */
@@ -19,10 +20,17 @@ export class Draft {
   #stamp = 0; // of the head as this tab last saw it
   #writes = 0; // that have yet to reach the disk
   #failed = false;
+  #cipher;
+  #queue = Promise.resolve(); // keeps the writes in order while they are encrypted
 
-  /** @param {string} id names the result that the page was made from @param {Editor} editor */
-  constructor(id, editor) {
+  /**
+   * @param {string} id names the result that the page was made from
+   * @param {string} key
+   * @param {Editor} editor
+   */
+  constructor(id, key, editor) {
     this.id = id;
+    this.#cipher = new Cipher(key);
     this.editor = editor;
   }
 
@@ -36,10 +44,16 @@ export class Draft {
     try {
       const database = this.#database ?? (await openDatabase());
       this.#database = database;
+      if (this.status !== "stored") return false;
+      const stamp = this.#stamp;
       const request = database.transaction("steps").objectStore("steps").getAll(this.#from(0));
-      /** @type {[Head?, ...(Omit<Step, "state"> & { patch: import("../result/patches.js").Patch })[]]} */
-      const [head, ...records] = await outcome(request);
-      if ((head?.stamp ?? 0) === this.#stamp || this.status !== "stored") return false;
+      const [first, ...rest] = await outcome(request);
+      /** @type {Head | undefined} */
+      const head = first && (await this.#cipher.decrypt(first));
+      if ((head?.stamp ?? 0) === stamp) return false;
+      /** @type {(Omit<Step, "state"> & { patch: import("../result/patches.js").Patch })[]} */
+      const records = await Promise.all(rest.map(this.#cipher.decrypt, this.#cipher));
+      if (this.#stamp !== stamp || this.status !== "stored") return false; // this tab went on meanwhile
       const steps = this.editor.steps.slice(0, 1);
       for (const { patch, ...step } of records) {
         steps.push({ ...step, state: patched(steps[steps.length - 1].state, patch) });
@@ -57,34 +71,36 @@ export class Draft {
 
   /** Store the steps that are new. @param {Edit[]} typing what is half typed, to be applied after a crash */
   save(typing = []) {
-    const { steps, at } = this.editor;
+    const [database, { steps, at }] = [this.#database, this.editor];
+    if (!database) return;
     const first = Math.max(
       [...steps, null].findIndex((step, n) => step !== this.#stored[n]),
       1,
     );
-    try {
-      const transaction = this.#database?.transaction("steps", "readwrite", { durability: "strict" });
-      if (!transaction) return;
+    const isBlank = steps.length === 1 && !typing.length;
+    this.#stamp = isBlank ? 0 : Math.random();
+    const patches = steps
+      .slice(first)
+      .map(({ state, ...step }, n) => ({ ...step, patch: diff(steps[first + n - 1].state, state) }));
+    const records = isBlank ? [] : [{ at, stamp: this.#stamp, typing }, ...patches];
+    const finish = (/** @type {boolean} */ isWritten) => {
+      this.#writes--;
+      if (!isWritten) this.#stored = [];
+      this.#failed = !isWritten || (this.#failed && first > 1);
+      this.onchange();
+    };
+    const write = async () => {
+      const encrypted = await Promise.all(records.map((record) => this.#cipher.encrypt(record)));
+      const transaction = database.transaction("steps", "readwrite", { durability: "strict" });
       const store = transaction.objectStore("steps");
-      const isBlank = steps.length === 1 && !typing.length;
-      this.#stamp = isBlank ? 0 : Math.random();
       store.delete(this.#from(isBlank ? 0 : first));
-      if (!isBlank) store.put({ at, stamp: this.#stamp, typing }, [this.id, 0]);
-      steps.slice(first).forEach(({ state, ...step }, n) => {
-        store.put({ ...step, patch: diff(steps[first + n - 1].state, state) }, [this.id, first + n]);
-      });
-      transaction.oncomplete = transaction.onabort = ({ type }) => {
-        this.#writes--;
-        if (type === "abort") this.#stored = [];
-        this.#failed = type === "abort" || (this.#failed && first > 1);
-        this.onchange();
-      };
+      for (const [n, record] of encrypted.entries()) store.put(record, [this.id, n && first + n - 1]);
       transaction.commit();
-      this.#stored = steps;
-      this.#writes++;
-    } catch {
-      this.#failed = true;
-    }
+      transaction.oncomplete = transaction.onabort = ({ type }) => finish(type === "complete");
+    };
+    this.#stored = steps;
+    this.#writes++;
+    this.#queue = this.#queue.then(write).catch(() => finish(false));
   }
 
   /** The keys of this result's records from `n` on. @param {number} n */

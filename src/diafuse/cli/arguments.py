@@ -30,6 +30,11 @@ Format = Annotated[
 Transcript = Annotated[
     Path | None, Option(metavar="FILE", help="A recogniser's JSON, SRT or WebVTT, whose words get speakers.")
 ]
+Transcribe = Annotated[bool, Option("--transcribe", help="Recognise the words. Needs the asr extra.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as de.  [default: detected]")]
+Hints = Annotated[
+    list[str] | None, Option("--hint", metavar="TEXT", help="Names or terms to spell right. Repeatable.")
+]
 Rename = Annotated[
     list[str] | None,
     Option(metavar="OLD=NEW", help="Name a speaker; one name for two merges them. Repeatable."),
@@ -79,16 +84,12 @@ def method_choices(
 
 
 def labelling_choices(
-    transcribe: Annotated[
-        bool, Option("--transcribe", help="Recognise the words. Needs the asr extra.")
-    ] = False,
-    language: Annotated[str | None, Option(metavar="CODE", help="Such as de.  [default: detected]")] = None,
+    transcribe: Transcribe = False,
+    language: Language = None,
     asr_model: Annotated[
         str | None, Option(metavar="NAME", help="A Whisper size, a Hub repository or a folder.")
     ] = None,
-    hints: Annotated[
-        list[str] | None, Option("--hint", metavar="TEXT", help="Names or terms to spell right. Repeatable.")
-    ] = None,
+    hints: Hints = None,
     voices: Voices = None,
     name_by_file: NameByFile = False,
     remember: Annotated[

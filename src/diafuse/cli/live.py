@@ -40,14 +40,12 @@ def live(
     force: arg.Force = False,
     voices: arg.Voices = None,
     voice_model: arg.VoiceModel = None,
-    transcribe: Annotated[bool, Option("--transcribe", help="Give finished turns their words.")] = False,
-    language: Annotated[str | None, Option(metavar="CODE", help="Such as de.  [default: detected]")] = None,
+    transcribe: arg.Transcribe = False,
+    language: arg.Language = None,
     asr_model: Annotated[
         str | None, Option(metavar="NAME", help="Whisper's.  [default: base; small for -o]")
     ] = None,
-    hints: Annotated[
-        list[str] | None, Option("--hint", metavar="TEXT", help="A name or term. Repeatable.")
-    ] = None,
+    hints: arg.Hints = None,
     threads: arg.Threads = None,
 ) -> None:
     """Say who is speaking while they speak. Ctrl-C ends it, and then -o gets the offline result."""

@@ -16,7 +16,7 @@ from diafuse.audio.decode.container import check_limits
 from diafuse.audio.decode.resample import LOUDEST, Samples
 from diafuse.audio.recording import Recording
 from diafuse.dsp.units import RATE, Floats
-from diafuse.errors import InputError
+from diafuse.errors import InputError, check_count
 from diafuse.files import AnyPath
 from diafuse.live.backlog import Backlog
 from diafuse.live.captions import LIVE_MODEL, Captions
@@ -25,7 +25,7 @@ from diafuse.live.labels import label_of, number_of, sure_names, under_labels
 from diafuse.live.recorder import Recorder
 from diafuse.methods.fused.online import Tracker
 from diafuse.models.loading import load_models
-from diafuse.options import Options, check_count
+from diafuse.options import Options
 from diafuse.recognition import Recogniser
 from diafuse.recognition.transcriber import prepare
 from diafuse.result import Result

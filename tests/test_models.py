@@ -16,7 +16,7 @@ from diafuse.models.loading import segmenter_path
 from diafuse.models.segmenter import load_segmenter, segment
 from diafuse.models.session import quick_session
 from diafuse.models.speedups import quick_campplus, quick_segmenter
-from diafuse.models.speedups.pyannet import without_top_band
+from diafuse.models.speedups.pyannet import FEATURES, without_top_band
 
 
 def exact_embedding(session, signal):
@@ -67,23 +67,27 @@ def test_resampling_changes_few_of_the_segmenters_decisions():
     assert np.abs(plain - changed).mean() < 0.002
 
 
-def test_eight_bits_change_few_of_the_segmenters_decisions():
+@pytest.mark.parametrize(("coarse", "changed"), [(False, 0.01), (True, 0.04)])
+def test_the_quicker_forms_change_few_of_the_segmenters_decisions(coarse, changed):
     windows = meeting()[0, : 4 * 160_000].reshape(4, -1)
-    sessions = InferenceSession(exact_segmenter().SerializeToString()), load_segmenter(segmenter_path())
-    exact, quick = (segment(session, windows) for session in sessions)
-    assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < 0.01
+    steps = segment(InferenceSession(exact_segmenter().SerializeToString()), windows)
+    exact, quick = (
+        steps[:, :-1:2] + steps[:, 1::2],
+        segment(load_segmenter(segmenter_path(), coarse), windows),
+    )
+    assert (exact.argmax(axis=-1) != quick.argmax(axis=-1)).mean() < changed
 
 
 def test_the_convolutions_give_what_the_segmenters_own_do():
     model, windows = exact_segmenter(), meeting()[0, : 2 * 160_000].reshape(2, 1, -1)
     name = next(node.input[0] for node in model.graph.node if node.op_type == "Transpose")
 
-    def features(model):
+    def features(model, name):
         model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
         return InferenceSession(model.SerializeToString()).run([name], {"input_values": windows})[0]
 
-    quick = onnx.load_from_string(quick_segmenter(segmenter_path(), 160_000))
-    np.testing.assert_allclose(features(quick), features(model), atol=0.01)
+    quick = onnx.load_from_string(quick_segmenter(segmenter_path(), 160_000, 294, (1, 1, 1, 1)))
+    np.testing.assert_allclose(features(quick, FEATURES), features(model, name), atol=0.01)
 
 
 def test_another_model_runs_as_it_is(small_model, tmp_path):

@@ -23,6 +23,7 @@ class Models:
     """Loaded networks. One that the options do not call for, or that cannot be had, is None."""
 
     segmenter: InferenceSession | None = None
+    coarse_segmenter: InferenceSession | None = None
     embedder: Embedder | None = None
     notes: tuple[str, ...] = ()
 
@@ -30,11 +31,11 @@ class Models:
 def load_models(options: Options, runtime: Runtime) -> Models:
     """Find or download the networks and load them, so that a bad file fails before the slow work."""
     voice_file, note = models_for(options, runtime.progress)
-    segmenter = embedder = None
+    segmenter = coarse = embedder = None
     if options.method == "fused":
         from diafuse.models.segmenter import load_segmenter
 
-        segmenter = load_segmenter(segmenter_path())
+        segmenter, coarse = load_segmenter(segmenter_path()), load_segmenter(segmenter_path(), coarse=True)
     if voice_file:
         from diafuse.models.embedder import load_embedder
 
@@ -43,7 +44,7 @@ def load_models(options: Options, runtime: Runtime) -> Models:
             note = f"{voice_file}: not the pinned CAM++, so clustering uses it only if --streams has voice"
     elif options.method == "fused" and not options.wants_voice and options.voice_model is None:
         note = "the voice model was not used, as the streams leave out voice"
-    return Models(segmenter, embedder, (note,) if note else ())
+    return Models(segmenter, coarse, embedder, (note,) if note else ())
 
 
 def models_for(options: Options, progress: Progress = no_progress) -> tuple[Path | None, str | None]:

@@ -13,6 +13,7 @@ from diafuse.models.speedups import quick_segmenter
 WINDOW_SAMPLES = 160_000
 WINDOW_FRAMES = 294  # the network's 589 steps of 270 samples, two to a frame
 LEAD_SAMPLES = 360  # step i is centred on sample 270 i + 495, so frame 0 begins this far into the window
+COARSE_STRIDES = (1, 2, 4, 4)  # steps that each LSTM takes at once; the higher ones' inputs change slowly
 
 # Which local speakers talk in each of the network's classes: nobody, A, B, C, AB, AC, BC.
 CLASSES = np.array(
@@ -27,12 +28,16 @@ def window_span(first_frame: int) -> tuple[int, int]:
 
 
 @cache
-def load_segmenter(path: Path) -> InferenceSession:
-    """The pinned segmenter, loaded once a process."""
-    return quick_session(path, partial(quick_segmenter, samples=WINDOW_SAMPLES))
+def load_segmenter(path: Path, coarse: bool = False) -> InferenceSession:
+    """The pinned segmenter, loaded once a process.
+
+    The `coarse` form takes three fifths of the time. It finds less of long overlaps, which an array mends.
+    """
+    strides = COARSE_STRIDES if coarse else (1,) * len(COARSE_STRIDES)
+    rewrite = partial(quick_segmenter, samples=WINDOW_SAMPLES, frames=WINDOW_FRAMES, strides=strides)
+    return quick_session(path, rewrite, "coarse" if coarse else "quick")
 
 
 def segment(session: InferenceSession, windows: Floats) -> Floats:
     """Each class's probability: (windows, WINDOW_SAMPLES) -> (windows, WINDOW_FRAMES, classes)."""
-    steps = np.exp(session.run(None, {"input_values": windows[:, None]})[0])
-    return (steps[:, 0:-1:2] + steps[:, 1::2]) / 2
+    return np.exp(session.run(None, {"input_values": windows[:, None]})[0])

@@ -10,7 +10,7 @@ from diafuse.errors import DiafuseError, ModelError
 from diafuse.files import atomic_write, make_folder
 from diafuse.models.catalogue import digest, model_folder
 
-REWRITE_VERSION = 3  # rises with any change in what `speedups` makes, so that older copies are not used
+REWRITE_VERSION = 4  # rises with any change in what `speedups` makes, so that older copies are not used
 
 
 def open_session(path: Path, content: bytes | None = None) -> onnxruntime.InferenceSession:
@@ -29,9 +29,11 @@ def open_session(path: Path, content: bytes | None = None) -> onnxruntime.Infere
         raise ModelError(f"{path}: not an ONNX model that can be loaded") from error
 
 
-def quick_session(path: Path, rewrite: Callable[[Path], bytes]) -> onnxruntime.InferenceSession:
+def quick_session(
+    path: Path, rewrite: Callable[[Path], bytes], form: str = "quick"
+) -> onnxruntime.InferenceSession:
     """A session for a known model's quicker form. That takes a second to make, so it is kept."""
-    kept = model_folder() / f"quick{REWRITE_VERSION}-{digest(path)[:16]}.onnx"
+    kept = model_folder() / f"{form}{REWRITE_VERSION}-{digest(path)[:16]}.onnx"
     with suppress(ModelError):
         return open_session(kept)
     content = rewrite(path)

@@ -69,9 +69,8 @@ def features(
     audio: Audio, options: Options, models: Models, runtime: Runtime, origin: float = 0.0, groups: int = 1
 ) -> Features | None:
     """Those of one of `groups` channel groups, or None if nobody speaks. `origin` is the frontend's."""
-    names = usable_streams(options, audio.channel_count, models)
-    hop = _hop(audio, "place" in names and audio.channel_count > 2, groups)
-    return _features(audio, fit(audio, runtime, origin), hop, options, models, runtime)
+    array = _is_array(audio, options, models)
+    return _features(audio, fit(audio, runtime, origin), array, groups, options, models, runtime)
 
 
 def as_one_channel(group: Features, options: Options, models: Models, runtime: Runtime) -> Features:
@@ -90,20 +89,23 @@ def as_one_channel(group: Features, options: Options, models: Models, runtime: R
         list(runtime.map(speech, np.unique(starts[spread(len(starts), TRIAL_WINDOWS)]).tolist())), axis=0
     )
     found[0] *= config.BETTER_CHANNEL
-    if not found.argmax() and len(starts) == len(window_starts(group.segmentation.frames, _hop(audio))):
+    dense = len(starts) == len(window_starts(group.segmentation.frames, _hop(audio, False, 1)))
+    if dense and not found.argmax() and not _is_array(audio, options, models):
         return group
-    frontend = replace(group.frontend, mix=mixes[found.argmax()])
-    return (
-        _features(audio, frontend, _hop(audio), options, models, replace(runtime, progress=no_progress))
-        or group
+    frontend, quiet = (
+        replace(group.frontend, mix=mixes[found.argmax()]),
+        replace(runtime, progress=no_progress),
     )
+    return _features(audio, frontend, False, 1, options, models, quiet) or group
 
 
-def _hop(audio: Audio, array: bool = False, groups: int = 1) -> int:
-    """Frames between windows. An array mends the segmenter's mistakes; without one, more windows pay.
+def _is_array(audio: Audio, options: Options, models: Models) -> bool:
+    """Whether there is place enough to mend the segmenter's mistakes, so that it can be run more cheaply."""
+    return audio.channel_count > 2 and "place" in usable_streams(options, audio.channel_count, models)
 
-    Channel groups share them, as each holds only some of the talk.
-    """
+
+def _hop(audio: Audio, array: bool, groups: int) -> int:
+    """Frames between windows. Channel groups share the windows, as each holds only some of the talk."""
     windows, longest = (
         (config.ARRAY_WINDOWS, WINDOW_FRAMES) if array else (config.WINDOWS, config.SPARSEST_HOP)
     )
@@ -111,11 +113,18 @@ def _hop(audio: Audio, array: bool = False, groups: int = 1) -> int:
 
 
 def _features(
-    audio: Audio, frontend: Frontend, hop: int, options: Options, models: Models, runtime: Runtime
+    audio: Audio,
+    frontend: Frontend,
+    array: bool,
+    groups: int,
+    options: Options,
+    models: Models,
+    runtime: Runtime,
 ) -> Features | None:
     names, embedder = usable_streams(options, audio.channel_count, models), models.embedder
     streams = [built_in(name, frontend, embedder) if isinstance(name, str) else name for name in names]
-    segmentation, segments = extract(audio, frontend, models.segmenter, streams, hop, options.speech, runtime)
+    segmenter, hop = models.coarse_segmenter if array else models.segmenter, _hop(audio, array, groups)
+    segmentation, segments = extract(audio, frontend, segmenter, streams, hop, options.speech, runtime)
 
     def embed(spans: Ints) -> Floats:
         voice = built_in("voice", frontend, embedder)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 
-def quick_segmenter(path: Path, samples: int) -> bytes:
-    """The pinned segmenter, for windows of so many samples."""
+def quick_segmenter(path: Path, samples: int, frames: int, strides: tuple[int, ...]) -> bytes:
+    """The pinned segmenter, for windows of so many samples and frames, with those strides in its LSTMs."""
     from diafuse.models.speedups.pyannet import rewrite
 
-    return rewrite(path, samples)
+    return rewrite(path, samples, frames, strides)
 
 
 def quick_campplus(path: Path) -> bytes:

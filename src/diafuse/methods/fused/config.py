@@ -10,6 +10,11 @@ CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far eac
 WAVERING = 0.1  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
+FLOOR_MARGIN, LEAST_RANGE = (
+    2.0,
+    30.0,
+)  # in power over a window's floor: 3 dB is noise, if speech reaches 15 dB
+SHORTEST_FLOOR_FRAMES = 24  # 0.8 s; people who label real meetings count a shorter pause as speech
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
 LONGEST_SEGMENT_FRAMES = 52  # 1.75 s; more too often hides a change of speaker
 EARLIEST_CUT_FRAMES, LAST_PART_FRAMES = 22, 15  # at least, before and after a cut in longer speech

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from onnxruntime import InferenceSession
 
+from diafuse.audio.track import COMB
 from diafuse.dsp.frames import runs
-from diafuse.dsp.units import FRAME, RATE, Floats, Ints
+from diafuse.dsp.units import FRAME, RATE, Bools, Floats, Ints
 from diafuse.methods.fused import config
 from diafuse.models.segmenter import CLASSES, LEAD_SAMPLES, WINDOW_FRAMES, segment
 
@@ -55,20 +56,34 @@ def average(values: Floats, starts: Ints, span: range) -> Floats:
 
 
 def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
-    """`segment`, with nobody talking where the audio is mute. A window that is all mute costs nothing.
+    """`segment`, with nobody talking where the audio is mute or has long been at its noise floor.
 
     The network carries speech on into such silence, and the segments that hold some would form a speaker.
+    A window that is all mute costs nothing.
     """
     frames = windows[:, LEAD_SAMPLES:][:, : WINDOW_FRAMES * FRAME].reshape(len(windows), -1, FRAME)
     mute = frames.var(axis=2) < config.MUTE_POWER
     classes = np.zeros((*mute.shape, len(CLASSES)), np.float32)
     if (live := ~mute.all(axis=1)).any():
         classes[live] = _segment_surely(session, windows[live])
-    for own, quiet in zip(classes, mute, strict=True):
-        for start, stop in runs(quiet):
-            if stop - start >= config.SHORTEST_MUTE_FRAMES:
-                own[start:stop] = SILENCE
+    for quiet, shortest in (
+        (mute, config.SHORTEST_MUTE_FRAMES),
+        (_at_floor(frames), config.SHORTEST_FLOOR_FRAMES),
+    ):
+        for own, row in zip(classes, quiet, strict=True):
+            for start, stop in runs(row):
+                if stop - start >= shortest:
+                    own[start:stop] = SILENCE
     return classes
+
+
+def _at_floor(frames: Floats) -> Bools:
+    """Which of (windows, frames, FRAME) are about as quiet as their window gets, if it is ever loud."""
+    speech_band = frames[..., COMB:] - frames[..., :-COMB]
+    energy = np.pad(np.vecdot(speech_band, speech_band), ((0, 0), (1, 1)), "edge")
+    energy = energy[:, :-2] + energy[:, 1:-1] + energy[:, 2:]
+    floor, loud = np.percentile(energy, [2, 98], axis=1, keepdims=True)
+    return (energy < config.FLOOR_MARGIN * floor) & (loud > config.LEAST_RANGE * floor)
 
 
 def _segment_surely(session: InferenceSession, windows: Floats) -> Floats:

@@ -60,7 +60,7 @@ def rewrite(path: Path, samples: int, frames: int, strides: Sequence[int]) -> by
 def _for_stride(biases: Floats, stride: int) -> Floats:
     """The biases with which an LSTM does in one step what it did in `stride`: (directions, 8 * units).
 
-    A cell that takes in a share i a step and forgets 1 - f must now take in and forget `stride` times as much.
+    A cell that takes in a share i a step and forgets 1 - f must now do `stride` times as much of each.
     While those shares are small, that adds log(stride) to their logits (Tallec and Ollivier 2018).
     """
     gates = biases.reshape(len(biases), 8, -1).copy()  # ONNX's order: input, output, forget, cell; twice

@@ -7,13 +7,11 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 WINDOWS, ARRAY_WINDOWS = 90, 30  # aimed for; their mean hardly depends on where the recording starts
 DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between them: 1 to 6.6 s, or end to end with three microphones
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
-WAVERING = 0.1  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
+DOUBT = 0.14  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted
 SHORTEST_MUTE_FRAMES = 9  # 0.3 s; less is a pause within a turn
-FLOOR_MARGIN, LEAST_RANGE = (
-    2.0,
-    30.0,
-)  # in power over a window's floor: 3 dB is noise, if speech reaches 15 dB
+FLOOR_LEVEL, SPEECH_LEVEL = 2.0, 30.0  # over a window's floor: 3 dB is noise, if anything reaches 15 dB
+LOUD_LEVEL, LOUD_SPEECH = 4.0, 0.2  # from 6 dB, doubt counts a frame as speech with at least this chance
 SHORTEST_FLOOR_FRAMES = 24  # 0.8 s; people who label real meetings count a shorter pause as speech
 SHORTEST_SEGMENT_FRAMES = 9  # 0.3 s; less says too little about a speaker
 LONGEST_SEGMENT_FRAMES = 52  # 1.75 s; more too often hides a change of speaker

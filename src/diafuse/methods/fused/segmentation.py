@@ -8,13 +8,14 @@ from onnxruntime import InferenceSession
 
 from diafuse.audio.track import COMB
 from diafuse.dsp.frames import runs
-from diafuse.dsp.units import FRAME, RATE, Bools, Floats, Ints
+from diafuse.dsp.reverberation import suppress
+from diafuse.dsp.units import FRAME, Bools, Floats, Ints
 from diafuse.methods.fused import config
 from diafuse.models.segmenter import CLASSES, LEAD_SAMPLES, WINDOW_FRAMES, segment
 
 SILENCE = (~CLASSES.any(axis=1)).astype(np.float32)  # the classes where nobody talks
 TAPER = np.sin(np.linspace(0.1, np.pi - 0.1, WINDOW_FRAMES, dtype=np.float32))
-LOW_PASS = np.exp(-2 * np.pi * 1000 / RATE * np.arange(16)).astype(np.float32)  # one pole at 1 kHz
+FLOOR_PERCENTILE = 2
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,12 @@ def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
     A window that is all mute costs nothing.
     """
     frames = windows[:, LEAD_SAMPLES:][:, : WINDOW_FRAMES * FRAME].reshape(len(windows), -1, FRAME)
-    mute = frames.var(axis=2) < config.MUTE_POWER
+    mute, levels = frames.var(axis=2) < config.MUTE_POWER, _over_floor(frames)
     classes = np.zeros((*mute.shape, len(CLASSES)), np.float32)
     if (live := ~mute.all(axis=1)).any():
-        classes[live] = _segment_surely(session, windows[live])
-    for quiet, shortest in (
-        (mute, config.SHORTEST_MUTE_FRAMES),
-        (_at_floor(frames), config.SHORTEST_FLOOR_FRAMES),
-    ):
+        classes[live] = _segment_surely(session, windows[live], levels[live] > config.LOUD_LEVEL)
+    at_floor = (levels < config.FLOOR_LEVEL) & (levels.max(axis=1, keepdims=True) > config.SPEECH_LEVEL)
+    for quiet, shortest in ((mute, config.SHORTEST_MUTE_FRAMES), (at_floor, config.SHORTEST_FLOOR_FRAMES)):
         for own, row in zip(classes, quiet, strict=True):
             for start, stop in runs(row):
                 if stop - start >= shortest:
@@ -77,27 +76,27 @@ def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
     return classes
 
 
-def _at_floor(frames: Floats) -> Bools:
-    """Which of (windows, frames, FRAME) are about as quiet as their window gets, if it is ever loud."""
-    speech_band = frames[..., COMB:] - frames[..., :-COMB]
-    energy = np.pad(np.vecdot(speech_band, speech_band), ((0, 0), (1, 1)), "edge")
+def _over_floor(frames: Floats) -> Floats:
+    """The speech band's power in 100 ms, over its window's floor: (windows, frames, FRAME) -> by frame."""
+    combed = frames[..., COMB:] - frames[..., :-COMB]
+    energy = np.pad(np.vecdot(combed, combed), ((0, 0), (1, 1)), "edge")
     energy = energy[:, :-2] + energy[:, 1:-1] + energy[:, 2:]
-    floor, loud = np.percentile(energy, [2, 98], axis=1, keepdims=True)
-    return (energy < config.FLOOR_MARGIN * floor) & (loud > config.LEAST_RANGE * floor)
+    return energy / (np.percentile(energy, FLOOR_PERCENTILE, axis=1, keepdims=True) + 1e-12)
 
 
-def _segment_surely(session: InferenceSession, windows: Floats) -> Floats:
-    """`segment`; and again through a low-pass filter where it wavers over speech, keeping the surer answer.
+def _segment_surely(session: InferenceSession, windows: Floats, loud: Bools) -> Floats:
+    """`segment`; and again with less reverberation where it is in doubt, keeping the surer answer.
 
-    The network can take bright, reverberant speech without pauses for babble in the background.
+    The network can take reverberant speech without pauses for babble in the background.
     """
     classes = segment(session, windows)
-    for row in np.flatnonzero(_wavering(classes) > config.WAVERING):
-        again = segment(session, np.convolve(windows[row], LOW_PASS)[None, : windows.shape[1]])[0]
-        classes[row] = min(classes[row], again, key=lambda own: float(_wavering(own)))
+    for row in np.flatnonzero(_doubt(classes, loud) > config.DOUBT):
+        again = segment(session, suppress(windows[row])[None])[0]
+        if _doubt(again, loud[row]) < _doubt(classes[row], loud[row]):
+            classes[row] = again
     return classes
 
 
-def _wavering(classes: Floats) -> Floats:
-    """The mean of p (1 - p) over frames, for the probability p of silence."""
-    return (classes[..., 0] * (1 - classes[..., 0])).mean(axis=-1)
+def _doubt(classes: Floats, loud: Bools) -> Floats:
+    """The mean of p (1 - p) over frames, for the probability p of silence. Loud silence is never sure."""
+    return (classes[..., 0] * np.maximum(1 - classes[..., 0], config.LOUD_SPEECH * loud)).mean(axis=-1)

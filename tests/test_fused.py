@@ -105,7 +105,9 @@ def test_a_channel_replaces_a_mix_that_clipping_has_spoilt(example):
     assert der(example, every) < der(example, mix) / 2
 
 
-def test_music_is_neither_speech_nor_a_speaker(example, voice_model):
+@pytest.mark.parametrize("voiced", [True, False])
+def test_music_is_neither_speech_nor_a_speaker(example, request, voiced):
+    voice_model = request.getfixturevalue("voice_model") if voiced else "none"
     if not (tunes := sorted(Path("/usr/share/asterisk/moh").glob("reno*.wav"))):
         pytest.skip("needs Debian's asterisk-moh-opsound-wav")
     music = soxr.resample(*soundfile.read(tunes[0], start=80_000, frames=240_000, dtype="float32"), RATE)

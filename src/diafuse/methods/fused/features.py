@@ -1,6 +1,7 @@
 """All that is known of a channel group before its speakers are: choose its streams, run them, fuse them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from diafuse.errors import InputError
 from diafuse.methods.fused import config
 from diafuse.methods.fused.embeddings import Embeddings
 from diafuse.methods.fused.extraction import extract
-from diafuse.methods.fused.non_speech import without_non_speech
+from diafuse.methods.fused.non_speech import embeds_like_noise, holds_notes, without_non_speech
 from diafuse.methods.fused.segmentation import Segmentation, segment_unmuted, window_starts
 from diafuse.methods.fused.segments import Segments
 from diafuse.models.loading import Models
@@ -131,8 +132,11 @@ def _features(
         return describe(voice, audio, frontend, spans * FRAME, runtime, block=1)
 
     calibrated = bool(embedder and embedder.is_campplus)
-    if embedder and calibrated and options.speech is None:
-        segmentation, segments = without_non_speech(segmentation, segments, embedder, embed)
+    find = partial(holds_notes, audio, frontend)
+    if embedder and calibrated and not array:
+        find = partial(embeds_like_noise, embedder, embed)
+    if options.speech is None:
+        segmentation, segments = without_non_speech(segmentation, segments, find)
     embeddings = Embeddings(segments, embed if embedder else None, calibrated)
     return Features(audio, frontend, segmentation, segments, embeddings) if segments else None
 

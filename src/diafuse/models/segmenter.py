@@ -31,7 +31,7 @@ def window_span(first_frame: int) -> tuple[int, int]:
 def load_segmenter(path: Path, coarse: bool = False) -> InferenceSession:
     """The pinned segmenter, loaded once a process.
 
-    The `coarse` form takes three fifths of the time. It finds less of long overlaps, which an array mends.
+    The `coarse` form takes three fifths of the time. It finds a little less of long overlaps.
     """
     strides = COARSE_STRIDES if coarse else (1,) * len(COARSE_STRIDES)
     rewrite = partial(quick_segmenter, samples=WINDOW_SAMPLES, frames=WINDOW_FRAMES, strides=strides)

@@ -5,7 +5,7 @@ A frame is 33.75 ms. Those that only size a block of work or scale a network's i
 
 # Segmentation
 WINDOWS, ARRAY_WINDOWS = 90, 30  # aimed for; their mean hardly depends on where the recording starts
-DENSEST_HOP, SPARSEST_HOP = 30, 196  # frames between them: 1 to 6.6 s, or end to end with three microphones
+DENSEST_HOP, SPARSEST_HOP = 30, 160  # frames between them: 1 to 5.4 s, or end to end with three microphones
 CHANGE_FRAMES, CHANGE = 2, 0.3  # a segment ends where the speakers this far each way differ with this chance
 DOUBT = 0.14  # mean p (1 - p) of speech, from which a window is tried again; one in twenty is
 MUTE_POWER = 1e-8  # 60 dB under loud speech, as on a track that is gated or muted

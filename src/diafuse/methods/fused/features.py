@@ -124,7 +124,9 @@ def _features(
 ) -> Features | None:
     names, embedder = usable_streams(options, audio.channel_count, models), models.embedder
     streams = [built_in(name, frontend, embedder) if isinstance(name, str) else name for name in names]
-    segmenter, hop = models.coarse_segmenter if array else models.segmenter, _hop(audio, array, groups)
+    hop = _hop(audio, array, groups)
+    # Where windows are few, more of the coarse ones do as well in less time.
+    segmenter = models.coarse_segmenter if array or hop == config.SPARSEST_HOP else models.segmenter
     segmentation, segments = extract(audio, frontend, segmenter, streams, hop, options.speech, runtime)
 
     def embed(spans: Ints) -> Floats:

@@ -75,6 +75,7 @@ LINKED_COSINE = 0.6  # between the means of so many; one person's is about 0.8, 
 SPEECH_POWER = 0.75  # on the segmenter's probability, which is too low for real speech: 0.4 counts as a half
 FAR_SPEAKER = 0.2  # what a speaker's share of the section counts for beside their share of the nearest 10 s
 UNNAMED_ODDS, NAMED_ODDS = 10.0, 3.0  # log-odds for a unit of cosine with a mixture's embedding
+MIXTURE_EVERY_FRAMES = 600  # 20 s of a long recording pay for one mixture's embedding
 SURE_SILENCE = 0.7  # the segmenter's probability above which a frame teaches the noise model
 TRIAL_STRIDE = 3  # one bin in so many is enough to find where each speaker is alone
 SURE_ALONE, LEAST_ALONE_FRAMES = 0.7, 15  # the network's probability there, and the frames that make a model

@@ -1,7 +1,7 @@
 """The voice model is the costliest stream, so segments are embedded on demand."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -30,7 +30,7 @@ class Embeddings:
     def done(self) -> Bools:
         return self.vectors.any(axis=1)
 
-    @property
+    @cached_property
     def compensated(self) -> Floats:
         """`vectors` less what a telephone line or a high pitch adds to every voice, at unit length again.
 
@@ -53,6 +53,7 @@ class Embeddings:
         if self.vectors.shape[1] != vectors.shape[1]:
             self.vectors = np.zeros((len(self.vectors), vectors.shape[1]), np.float32)
         self.vectors[rows] = vectors
+        vars(self).pop("compensated", None)
         return True
 
     def fill(self, labels: Ints, clusters: Ints, quota: int, fused: Floats) -> bool:

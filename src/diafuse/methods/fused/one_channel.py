@@ -39,10 +39,10 @@ def probabilities(talk: Floats, solo: Bools, likely: Floats) -> Floats:
 def mixture_cosines(embeddings: Embeddings, labels: Ints, talk: Floats, solo: Bools, span: range) -> Floats:
     """The cosine of each speaker's voice with the speech between segments, else 0: (speakers, frames).
 
-    It is worth its cost only in a recording so short that every segment could be embedded.
+    In a recording too long for every segment to be embedded, only the parts with most unnamed talk are.
     """
     cosines = np.zeros(talk[:-3].shape, np.float32)
-    if len(cosines) == 1 or not (embeddings.available and len(labels) <= config.EMBEDDING_BUDGET):
+    if len(cosines) == 1 or not embeddings.available:
         return cosines
     between = [range(*run) for run in runs((talk[-2] < 0.5) & ~solo[:-1].any(axis=0))]
     parts = [
@@ -51,6 +51,10 @@ def mixture_cosines(embeddings: Embeddings, labels: Ints, talk: Floats, solo: Bo
         if len(run) >= config.SHORTEST_SEGMENT_FRAMES
         for part in split(run, MIXTURE_FRAMES)
     ]
+    if len(labels) > config.EMBEDDING_BUDGET:
+        unnamed = np.array([talk[-3, part.start : part.stop].sum() for part in parts])
+        most = len(span) // config.MIXTURE_EVERY_FRAMES
+        parts = [parts[row] for row in np.sort(np.argsort(-unnamed)[:most])]
     if parts:
         voices = (np.arange(len(cosines))[:, None] == labels) @ embeddings.vectors
         voices /= np.linalg.norm(voices, axis=1, keepdims=True)

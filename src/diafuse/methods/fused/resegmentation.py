@@ -28,11 +28,11 @@ def resegment(group: Features, speakers: Speakers, runtime: Runtime) -> tuple[Bo
     """
     decided, sure = [], []
     posteriors = segment_posteriors(group, speakers)
-    network = load_network("activity")
+    network = load_network("activity") if speakers.place_trust else None
     for span, talk, solo, features in sections(group, speakers, network, runtime):
         chances: Floats = np.zeros(talk[:-3].shape, np.float32)
         trust = np.zeros(len(span), np.float32)
-        if features:
+        if network and features:
             trust += speakers.place_trust * _has_place(group.audio, span)
             chances = trust * probabilities(network, features, runtime)
         likely = chances

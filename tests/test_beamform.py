@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from diafuse.audio.recording import open_recording
-from diafuse.audio.wav import write_wavs
+from diafuse.audio.wav import wav_writer
 from diafuse.dsp.delays import gcc_phat
 from diafuse.dsp.units import RATE
 from diafuse.spatial import steering
@@ -152,10 +152,12 @@ def test_the_sum_is_as_long_as_the_recording(samples, level):
 
 
 def test_the_files(tmp_path):
-    write_wavs([tmp_path / "sum.wav"], [np.array([[0.0, 0.25]]), np.array([[-1.0]])])
+    with wav_writer(tmp_path / "sum.wav", RATE, 16) as write:
+        write(np.array([0.0, 0.25]))
+        write(np.array([-1.0]))
     with wave.open(str(tmp_path / "sum.wav")) as wav:
         assert wav.getparams()[:4] == (1, 2, RATE, 3)
-        assert np.frombuffer(wav.readframes(3), np.int16).tolist() == [0, 8192, -32767]
+        assert np.frombuffer(wav.readframes(3), np.int16).tolist() == [0, 8192, -32768]
 
     delays, heights = np.array([[0, -0.2], [0, 2.6]]), np.array([[1, 0.25], [1, 0.125]])
     write_delays(tmp_path / "sum.del", Steering(0, np.ones(2), delays, heights, np.zeros(2, bool)), start=2)

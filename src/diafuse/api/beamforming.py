@@ -6,8 +6,9 @@ from typing import Any
 
 from diafuse.audio.inputs import Inputs, listed
 from diafuse.audio.recording import open_recording
-from diafuse.audio.wav import write_wavs
-from diafuse.files import AnyPath, check_outputs
+from diafuse.audio.wav import wav_writer
+from diafuse.dsp.units import RATE
+from diafuse.files import AnyPath, atomic_write, check_outputs
 from diafuse.runtime import Progress, Runtime, no_progress, one_blas_thread
 from diafuse.spatial import beamform as summing
 from diafuse.spatial.steering import steer
@@ -36,7 +37,9 @@ def beamform(
     check_outputs([output, delays] if delays else [output], inputs, force=force)
     with one_blas_thread(), open_recording(given, runtime=runtime, **choices) as recording:
         steering = steer(recording, runtime)
-        write_wavs([output], (block[None] for block in summing.beamform(recording, steering, runtime)))
+        with atomic_write(output) as draft, wav_writer(draft, RATE, 16) as write:
+            for block in summing.beamform(recording, steering, runtime):
+                write(block)
         if delays:
             summing.write_delays(delays, steering, recording.start)
         return recording.notes

@@ -67,7 +67,8 @@ def check(path: AnyPath | None, format: str | None = None, *, transcript: bool =
     if chosen.needs_transcript and not transcript:
         where = f"{path}: " if path else ""
         raise InputError(
-            f"{where}{chosen.name} needs a transcript: give --transcript FILE (in Python, with_transcript)"
+            f"{where}{chosen.name} needs a transcript: give --transcribe or --transcript FILE "
+            "(in Python, transcribe=True or with_transcript)"
         )
     return chosen
 

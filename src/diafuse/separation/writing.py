@@ -14,6 +14,7 @@ from diafuse.audio import solo
 from diafuse.audio.originals import Original, open_originals
 from diafuse.audio.recording import Recording
 from diafuse.audio.reopening import is_source
+from diafuse.audio.wav import wav_writer
 from diafuse.dsp.units import FRAME, RATE, to_samples
 from diafuse.errors import InputError
 from diafuse.files import AnyPath, atomic_write, is_own, make_folder, safe_name
@@ -21,7 +22,6 @@ from diafuse.result import Result
 from diafuse.runtime import QUIET, Runtime
 from diafuse.separation.signals import Separator
 from diafuse.separation.tracks import CHUNK_SECONDS, SpeakerTrack, chunks
-from diafuse.separation.wav import wav_writer
 
 
 def save_tracks(

@@ -8,8 +8,8 @@ from diafuse.dsp.units import Floats
 HOP = 256  # samples: 16 ms
 DELAY_HOPS = 3  # sound that comes later than this is reverberation
 DECAY = 0.7  # of its power in a hop: 60 dB in 0.6 s
-STRENGTH = 0.5  # of the power that was there before, which is taken to linger
-LEAST_GAIN = 0.05  # in power; deeper holes would ring
+STRENGTH = 1.2  # times the power that was there before, which is taken to linger; halls need this much
+LEAST_GAIN = 0.03  # in power; deeper holes would ring
 
 _TAPER = np.sin(np.pi * (np.arange(2 * HOP, dtype=np.float32) + 0.5) / (2 * HOP))
 

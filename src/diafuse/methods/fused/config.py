@@ -45,6 +45,7 @@ VOICE_SCALE = 12.0  # log-odds for a unit of cosine; an embedding's dimensions a
 OTHER_COSINE = 0.24  # between two people in one recording; a fit to a cluster is measured from there
 SIZE_PRIOR = 0.5  # the power of a cluster's seconds in its prior; with 1, quiet speakers are lost
 LEAST_SUPPORT = 0.8  # of a cluster, in segments times their confidence; less is usually two people at once
+LONE_AMONG = 25  # segments; among more, one that is like no other is likelier chance than a speaker
 STREAM_WEIGHT = 0.25  # of the other streams' log-odds beside an embedding, as they err where it does
 STREAM_WEIGHT_ALONE = 0.5  # and where there is none
 VOTE_ODDS = 1.0  # log-odds for each of the segmenter's pairs, where there is no embedding

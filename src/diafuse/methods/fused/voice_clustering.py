@@ -122,7 +122,8 @@ def reassign(similarity: Similarity, embeddings: Embeddings, labels: Ints) -> Fl
     (voters, voted), signs = np.vstack([pairs, pairs[:, ::-1]]).T, np.tile(signs, 2)
     votes = config.VOTE_ODDS * signs * ~embeddings.done[voted] / np.sqrt(1 + np.bincount(voted))[voted]
     support = np.bincount(labels[labels >= 0], segments.confidence[labels >= 0])
-    kept = np.flatnonzero(support >= min(config.LEAST_SUPPORT, support.max()))
+    least = config.LEAST_SUPPORT if len(segments) <= config.LONE_AMONG else 1.0
+    kept = np.flatnonzero(support >= min(least, support.max()))
     posteriors: Floats = (labels[:, None] == kept).astype(np.float32)
     for _ in range(ITERATIONS):
         odds = log_odds(similarity, embeddings, posteriors)

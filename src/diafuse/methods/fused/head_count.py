@@ -13,6 +13,7 @@ from diafuse.methods.fused.features import Features
 from diafuse.methods.fused.linking import link
 from diafuse.methods.fused.segmentation import average
 from diafuse.methods.fused.speakers import Speakers, cluster_with
+from diafuse.methods.fused.voice_clustering import VoiceClusters
 from diafuse.methods.outcome import to_turns
 from diafuse.result.turns import Turn
 
@@ -48,14 +49,23 @@ def _with_count(group: Features, speakers: Speakers, count: int) -> Speakers:
     """Any small part of a speaker can look like someone new, so it takes place and voice to believe one."""
     if len(speakers) == count:
         return speakers
-    labels = cluster_with(group, speakers.similarity, speakers.led_by_voice, count).labels
+    parted = replace(
+        speakers, labels=cluster_with(group, speakers.similarity, speakers.led_by_voice, count).labels
+    )
     before, after = (
         np.count_nonzero(np.bincount(own, group.segments.seconds) >= config.COUNTED_SECONDS)
-        for own in (speakers.labels, labels)
+        for own in (speakers.labels, parted.labels)
     )
-    witnessed = speakers.place_trust >= config.LEADING_TRUST and group.embeddings.available
-    believed = count < len(speakers) or after > before or witnessed
-    return replace(speakers, labels=labels) if believed else speakers
+    return parted if count < len(speakers) or after > before or _witnessed(group, parted) else speakers
+
+
+def _witnessed(group: Features, speakers: Speakers) -> bool:
+    """Whether place leads, and the voice model hears no two of the speakers as one."""
+    embeddings, labels = group.embeddings, speakers.labels
+    if speakers.place_trust < config.LEADING_TRUST or not embeddings.available:
+        return False
+    embeddings.fill(labels, np.unique(labels), config.CENTROID_SEGMENTS, speakers.similarity.fused)
+    return bool(VoiceClusters(group.segments, embeddings, labels, 0.0).scores().max() < 0)
 
 
 def talking_over(groups: Sequence[Features], turns: Sequence[Turn]) -> list[Turn]:

@@ -91,9 +91,8 @@ def test_a_copy_of_a_stream_does_no_harm(example, plain):
 @pytest.mark.parametrize("hardship", ["wandering_echo", "joint_stereo"])
 def test_a_channel_that_says_nothing_gives_the_result_of_the_mix(hardship, voice_model):
     audio = through_devices(meeting()[:1].copy(), [hardship], 0)
-    both, mix = (
-        diafuse.diarize(own, sample_rate=RATE, voice_model=voice_model) for own in (audio, audio.mean(axis=0))
-    )
+    mixed = np.sign(audio @ audio[0]) @ audio / len(audio)  # an echo's polarity is chance
+    both, mix = (diafuse.diarize(own, sample_rate=RATE, voice_model=voice_model) for own in (audio, mixed))
     assert both.weights.get("place", 0) == 0
     assert diafuse.score(mix, both).der < 4
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 # ONNX Runtime reports to Microsoft from the moment that it loads, before its own switch can be reached.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # Each name is imported on first use, so that the command starts without NumPy.
 _HOMES = {

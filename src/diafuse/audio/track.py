@@ -21,6 +21,12 @@ MEMORY_BYTES = 128 << 20  # audio beyond this goes to disk
 FULL_SCALE = 32768
 
 
+def combed_energy(frames: Floats) -> Floats:
+    """The energy of each frame in the band of speech: (..., samples) -> (...)."""
+    combed = frames[..., COMB:] - frames[..., :-COMB]
+    return np.einsum("...n,...n->...", combed, combed)
+
+
 def comb_gain(hz: float) -> float:
     """The factor by which `Track.power` counts the power at a frequency."""
     return float(2 * np.sin(np.pi * COMB * hz / RATE)) ** 2
@@ -110,8 +116,7 @@ class Track:
             tile = np.rint(audio * (1 / scale)).astype(np.int16)
         measured = tile if self.scratch.rate == RATE else tile[:0]  # `power` is for 16 kHz alone
         frames = measured.astype(np.float32).reshape(-1, POWER_FRAME)
-        combed = frames[:, COMB:] - frames[:, :-COMB]
-        power = np.einsum("tn,tn->t", combed, combed) * np.float32(scale**2 / POWER_FRAME)
+        power = combed_energy(frames) * np.float32(scale**2 / POWER_FRAME)
         if power.any() or tile.any():
             self._tiles[index] = self.scratch.put(tile), scale, power
 

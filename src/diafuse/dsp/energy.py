@@ -14,6 +14,14 @@ def frame_energy(audio: Floats, size: int) -> Floats:
     return np.einsum("...n,...n->...", frames, frames)
 
 
+def fading_past(energy: Floats, memory: float, delay: int = 1, gain: float = 1.0) -> Floats:
+    """`gain` times the exponential mean of the frames from `delay` earlier back: (bins, frames) both."""
+    past = np.pad(energy[:, :-delay] * np.float32(gain * (1 - memory)), ((0, 0), (delay, 0)))
+    for lag in (1, 2, 4, 8):  # doubles the reach each time
+        past[:, lag:] += np.float32(memory**lag) * past[:, :-lag]
+    return past
+
+
 def sounding(energy: Floats) -> Bools:
     """Which frames are well above the floor and not far below the loudest, at any gain: (frames,) both."""
     if not energy.any():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from diafuse.dsp.energy import fading_past
 from diafuse.dsp.short_time import analyse, synthesise
 from diafuse.dsp.units import Floats
 
@@ -18,9 +19,7 @@ def suppress(signal: Floats) -> Floats:
     """Scale each bin by sqrt(1 - r / p), for its power p and that of its fading past, r: (samples,) both."""
     spectrum = analyse(np.pad(signal, (HOP, HOP + -len(signal) % HOP))[None], _TAPER)[:, 0]
     power = np.square(np.abs(spectrum))
-    late = np.pad(power[:, :-DELAY_HOPS], ((0, 0), (DELAY_HOPS, 0))) * np.float32(STRENGTH * (1 - DECAY))
-    for lag in (1, 2, 4, 8):  # doubles the reach of the exponential mean each time
-        late[:, lag:] += np.float32(DECAY**lag) * late[:, :-lag]
+    late = fading_past(power, DECAY, DELAY_HOPS, STRENGTH)
     spectrum *= np.sqrt((1 - late / (power + 1e-20)).clip(LEAST_GAIN))
     frames = spectrum.shape[1]
     return synthesise(spectrum, _TAPER, np.arange(frames), frames)[HOP:][: len(signal)]

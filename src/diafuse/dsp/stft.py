@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from diafuse.dsp.energy import fading_past
 from diafuse.dsp.short_time import analyse
 from diafuse.dsp.units import FRAME, RATE, Complexes, Floats
 
@@ -52,9 +53,6 @@ def salience(energy: Floats) -> tuple[Floats, Floats]:
     """
     rank = energy.shape[1] * NOISE_PERCENTILE // 100
     noise = np.partition(energy, rank, axis=1)[:, rank, None]
-    past = np.pad(energy[:, :-1] * np.float32(1 - MEMORY), ((0, 0), (1, 0)))
-    for lag in (1, 2, 4, 8):  # doubles the reach of the exponential mean each time
-        past[:, lag:] += np.float32(MEMORY**lag) * past[:, :-lag]
-    onset = np.log(energy / (past + 2 * noise))
+    onset = np.log(energy / (fading_past(energy, MEMORY) + 2 * noise))
     loudness = np.log(energy / noise) / 3 - 0.3
     return onset.clip(0, 1), loudness.clip(0, 1)

@@ -35,7 +35,8 @@ def load_models(options: Options, runtime: Runtime) -> Models:
     if options.method == "fused":
         from diafuse.models.segmenter import load_segmenter
 
-        segmenter, coarse = load_segmenter(segmenter_path()), load_segmenter(segmenter_path(), coarse=True)
+        path = segmenter_path()
+        segmenter, coarse = load_segmenter(path), load_segmenter(path, coarse=True)
     if voice_file:
         from diafuse.models.embedder import load_embedder
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from onnxruntime import InferenceSession
 
-from diafuse.audio.track import COMB
+from diafuse.audio.track import combed_energy
 from diafuse.dsp.frames import runs
 from diafuse.dsp.reverberation import suppress
 from diafuse.dsp.units import FRAME, Bools, Floats, Ints
@@ -78,8 +78,7 @@ def segment_unmuted(session: InferenceSession, windows: Floats) -> Floats:
 
 def _over_floor(frames: Floats) -> Floats:
     """The speech band's power in 100 ms, over its window's floor: (windows, frames, FRAME) -> by frame."""
-    combed = frames[..., COMB:] - frames[..., :-COMB]
-    energy = np.pad(np.vecdot(combed, combed), ((0, 0), (1, 1)), "edge")
+    energy = np.pad(combed_energy(frames), ((0, 0), (1, 1)), "edge")
     energy = energy[:, :-2] + energy[:, 1:-1] + energy[:, 2:]
     return energy / (np.percentile(energy, FLOOR_PERCENTILE, axis=1, keepdims=True) + 1e-12)
 

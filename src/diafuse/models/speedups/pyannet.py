@@ -13,7 +13,7 @@ from diafuse.models.speedups.graphs import CONTRIB, Builder, quantise, written
 from diafuse.models.speedups.sincnet import sincnet
 
 FEATURES = "features"  # the name of the convolutions' output
-FRAME_STEPS = 2
+FRAME_STEPS = 2  # of that output, in one of our frames
 
 
 def without_top_band(filterbank: Floats) -> Floats:
